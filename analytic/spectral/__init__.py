@@ -1,0 +1,1 @@
+"""The quadrature behind the risk of a Gaussian spectrum. docs/derivations.md derives it."""
