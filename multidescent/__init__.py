@@ -1,0 +1,87 @@
+"""Multiple descent in linear regression: risks, curves, designed curves, claims and tables.
+
+Names are imported on first use, so that this import is quick.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import analytic
+    import montecarlo
+    from analytic import Design, Gaussian, Mixture, Value
+
+    from .best import curve, risk, sample_curve
+    from .catalogue import claims
+    from .curves import Curve
+    from .designing.patterns import design_pattern
+    from .designing.peaks import design_peaks
+    from .grids import fixed
+    from .paper_figures import figures
+    from .storage import load, save
+    from .tables.building import table
+    from .tables.text import RawLatex
+    from .tables.writing import Table
+    from .verifying.claim import Claim
+    from .verifying.report import Report
+    from .verifying.running import verify
+
+__version__ = "0.1.0"
+__all__ = [
+    "Claim",
+    "Curve",
+    "Design",
+    "Gaussian",
+    "Mixture",
+    "RawLatex",
+    "Report",
+    "Table",
+    "Value",
+    "analytic",
+    "claims",
+    "curve",
+    "design_pattern",
+    "design_peaks",
+    "figures",
+    "fixed",
+    "load",
+    "montecarlo",
+    "risk",
+    "sample_curve",
+    "save",
+    "table",
+    "verify",
+]
+
+_HOMES = {
+    "analytic": "Design Gaussian Mixture Value",
+    ".best": "curve risk sample_curve",
+    ".catalogue": "claims",
+    ".curves": "Curve",
+    ".designing.patterns": "design_pattern",
+    ".designing.peaks": "design_peaks",
+    ".grids": "fixed",
+    ".paper_figures": "figures",
+    ".storage": "load save",
+    ".tables.building": "table",
+    ".tables.text": "RawLatex",
+    ".tables.writing": "Table",
+    ".verifying.claim": "Claim",
+    ".verifying.report": "Report",
+    ".verifying.running": "verify",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("analytic", "montecarlo"):
+        return import_module(name)
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(import_module(module, __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

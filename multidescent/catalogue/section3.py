@@ -1,0 +1,329 @@
+"""The paper up to Section 3. L is the normalised loss, L′ = d²L, and v2 = ‖(A⁺)ᵀx‖²."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import sympy
+
+import analytic
+import montecarlo
+from analytic import Design, Gaussian, HypothesisError, InputError, Mixture, Value
+
+from ..designing.peaks import design_peaks
+from ..verifying.claim import Claim
+from .matrices import TALL, pinv, same, square, tall
+from .writing import PAPER_RANGE, ROOM, Sides, gaussians, least, registrar
+
+CLAIMS: list[Claim] = []
+claim = registrar(CLAIMS)
+SIZES = {"n": [9, 13, 50, 200], "d": [1, 2, 7, 17]}
+
+
+def loss(design: Design, d: int | None = None) -> Value:
+    return analytic.risk(design, d, normalized=True)
+
+
+def last_step(design: Design, **model: Any) -> Value:
+    return analytic.risk(design, **model) - analytic.risk(design, len(design) - 1, **model)
+
+
+@claim(
+    "intro-mixture-ascent",
+    "paper, Section 1",
+    ">",
+    grid={"n": 13, "d": 1, "sigma": ["0.1", "1e-4"]},
+    hypotheses=ROOM,
+    repair="theorem6",
+)
+def _(n: int, d: int, sigma: Value) -> Sides:
+    """Read with no condition on σ: any mixture feature after d Gaussians raises L."""
+    design = gaussians(n, d, Mixture(sigma))
+    return loss(design), loss(design, d)
+
+
+@claim(
+    "intro-gaussian-descent",
+    "paper, Section 1",
+    "<",
+    grid={"narrow": [0, 1000], "mu": 2},
+    repair="theorem10",
+)
+def standard_gaussian_descends(narrow: int, mu: int, normalized: bool = True) -> Sides:
+    """Read for d > n too: a standard Gaussian after a mixture lowers L. Here n = 1, with nine
+    standard Gaussians, `narrow` of N(0, 0.2²), and Mixture(0.1, mu=mu) before it."""
+    design = gaussians(1, 9, *[Gaussian("0.2")] * narrow, Mixture("0.1", mu=mu), Gaussian())
+    return tuple(
+        analytic.risk(design, d, normalized=normalized) for d in (len(design), len(design) - 1)
+    )  # type: ignore[return-value]
+
+
+@claim(
+    "loss",
+    "paper, Section 2",
+    "==",
+    grid={"n": 14, "d": [3, 28]},
+    hypotheses={"|n − d| ≥ 8, for a sound simulation": lambda n, d: abs(n - d) >= 8},
+)
+def _(n: int, d: int, seed: int) -> Sides:
+    """The test loss E(xᵀA⁺ε)², simulated, is E‖v‖²."""
+    return montecarlo.plain_risk(gaussians(n, d), draws=20_000, seed=seed), analytic.risk(
+        gaussians(n, d)
+    )
+
+
+@claim(
+    "base-case",
+    "paper, proof of Theorem 1",
+    "==",
+    grid={"n": [3, 4, 13, 100]},
+    hypotheses={"n > 2": lambda n: n > 2},
+    region=lambda k: {"n": k + 3},
+)
+def _(n: int) -> Sides:
+    """L₁ = E[x²]·E[1/χ²(n)] equals 1/(n − 2)."""
+    return analytic.inverse_chi2_mean(n), analytic.base_case(n)
+
+
+def _witness(n: int, peaks: Any) -> Any:
+    try:
+        return design_peaks(n, peaks, prove=True)
+    except InputError as error:
+        raise HypothesisError(str(error)) from None
+
+
+PEAKS = {
+    "grid": {"n": [13, 100], "peaks": [(2,), (2, 4, 8), (3, 6, 10)]},
+    "hypotheses": {
+        "D + 2 < √(2n), where D is one past the last peak": lambda n, peaks: (
+            (max(peaks if analytic.inputs.is_listing(peaks) else [peaks]) + 3) ** 2 < 2 * n
+        )
+    },
+}
+
+
+@claim("theorem1", "paper, Theorem 1", ">", **PEAKS)
+def _(n: int, peaks: Any) -> Sides:
+    """Some law puts a local maximum of L at each of any non-adjacent sizes. The left side is the
+    least rise to, or fall from, a peak of a witness."""
+    built = _witness(n, peaks)
+    moves = [move for d in built.peaks for move in (built.step(d - 1), -built.step(d))]
+    return least(moves), 0, f"witness: {built.design}"
+
+
+@claim("remark1", "paper, Remark 1", "==", **PEAKS)
+def _(n: int, peaks: Any) -> Sides:
+    """The witness of Theorem 1 can be a product of N(0, 1) and Mixture(σ) alone."""
+    design = _witness(n, peaks).design
+    return (
+        sum(f == Gaussian() or f.mu == 1 for f in design.features),
+        len(design),
+        f"witness: {design}",
+    )
+
+
+@claim("remark2", "paper, Remark 2", "==", grid={"sigma": ["0.2", 1], "x": ["-1.5", "0.3"]})
+def _(sigma: Value, x: Value) -> Sides:
+    """φ = F⁻¹∘Φ turns a standard Gaussian into the mixture: F(φ(x)) = Φ(x)."""
+    image = analytic.mixture_map(Mixture(sigma), x)
+    slip = (image - image.value) / sigma  # the density is below 1/σ
+    return analytic.mixture_cdf(Mixture(sigma), image.value) + slip, analytic.mixture_cdf(
+        Gaussian(), x
+    )
+
+
+@claim(
+    "remark3",
+    "paper, Remark 3",
+    ">",
+    grid={"n": [5, 13], "sigma": ["0.1", "1e-4"]},
+    hypotheses={"n > 4": lambda n: n > 4},
+)
+def _(n: int, sigma: Value) -> Sides:
+    """The order of the features changes the curve: L₂ moves when the mixture is put last."""
+    early, late = (
+        Design(n, [Gaussian(), Mixture(sigma), Gaussian()]),
+        gaussians(n, 2, Mixture(sigma)),
+    )
+    return abs(loss(early, 2) - loss(late, 2)), 0
+
+
+@claim("equation1", "paper, (1)", "==", grid=SIZES, hypotheses=ROOM)
+def _(n: int, d: int) -> Sides:
+    """L_{d+1} − L_d is the mean, over A and x, of the step given them."""
+    return last_step(gaussians(n, d + 1), normalized=True), analytic.theorem4_step(
+        n, d, analytic.risk(gaussians(n, d)), check_hypotheses=False
+    )
+
+
+@claim("lemma2", "paper, Lemma 2", "==", **TALL)
+def _(n: int, d: int, case: int) -> Sides:
+    """All three forms of ([A, b]ᵀ)⁺ are right. The left side is their squared distance from it."""
+    m = tall(n, d, case)
+    outer, old = m.b * m.b.T, pinv(m.A).T
+    gap = square(m.b) - m.b.dot(m.P * m.b)
+    forms = [
+        ((m.I - outer / square(m.b)) * (m.I + m.P * outer / gap) * old).row_join(m.residual / gap),
+        ((m.I - m.Q) * (m.I + m.P * m.Q / (1 - (m.P * m.Q).trace())) * old).row_join(
+            m.residual / m.S
+        ),
+        (m.kept * old).row_join(m.residual / m.S),
+    ]
+    return same(sympy.Matrix(forms), sympy.Matrix([m.grown] * 3))
+
+
+def theorem4a(n: int, d: int, v2: Value) -> Sides:
+    step = analytic.theorem4_step(n, d, v2, check_hypotheses=False)
+    return step, analytic.theorem4_bound(n, d, v2, check_hypotheses=False)
+
+
+claim(
+    "theorem4a",
+    "paper, Theorem 4(a) and (2)",
+    "<",
+    statement="The mean step of a Gaussian feature is below (d − v2·(2n − (d + 2)²))/(d(d + "
+    "1)²(n − d − 2)).",
+    grid=SIZES | {"v2": ["0.01", 1, 100]},
+    hypotheses=PAPER_RANGE | {"x ≠ 0": lambda v2: v2 > 0},
+    region=lambda a, b, c: {
+        "n": a + b + 4,
+        "d": a + 1,
+        "v2": sympy.exp(c - sympy.Symbol("e", real=True)),
+    },
+)(theorem4a)
+claim(
+    "theorem4a-at-zero",
+    "paper, Theorem 4(a)",
+    "<",
+    statement="The inequality (2) is strict also at x = 0, "
+    "where both sides are 1/((d + 1)²(n − d − 2)).",
+    grid={"n": 13, "d": 2, "v2": 0},
+    hypotheses=PAPER_RANGE,
+    repair="theorem4a",
+)(theorem4a)
+
+
+def coordinate_means(n: int, d: int, sigma: Value) -> tuple[Value, Value]:
+    """E[1/z] and E[y²/bᵀ(I − P)b] for Mixture(σ), when P keeps the first d coordinates."""
+    if d >= n:
+        raise HypothesisError(f"P needs d < n; got n = {n}, d = {d}")
+    ratio = analytic.norm_moment(Mixture(sigma), n - d) * Mixture(sigma).variance
+    return 1 + d * ratio, ratio
+
+
+MIXED = {"n": [4, 6, 13], "d": [1, 3], "sigma": ["0.05", 1]}
+
+
+@claim(
+    "theorem4b",
+    "paper, Theorem 4(b)",
+    "<=",
+    grid=MIXED,
+    hypotheses=ROOM,
+    repair="theorem4b-repaired",
+)
+def _(n: int, d: int, sigma: Value) -> Sides:
+    """With a mixture feature, E‖w‖²/(d + 1)² ≤ v2/d² + C for a C that does not depend on x. Both
+    sides are affine in v2, so their slopes are compared, at A = [I; 0].
+    """
+    ratio = coordinate_means(n, d, sigma)[1]
+    floor = Mixture(sigma).variance / (Value(3) ** (n - d) * sigma**2 * max(1, n - d - 2))
+    note = (
+        f"the slope is (1 + E[y²/S])/(d + 1)², and all labels zero alone give E[y²/S] ≥ {floor:.5g}"
+    )
+    return (1 + ratio) / (d + 1) ** 2, Value(1) / d**2, note
+
+
+@claim(
+    "theorem4b-repaired",
+    "repair of Theorem 4(b)",
+    "<=",
+    grid=MIXED | {"v2": [0, 100]},
+    hypotheses=ROOM,
+)
+def _(n: int, d: int, sigma: Value, v2: Value) -> Sides:
+    """E‖w‖² ≤ v2·C₁ + C₂, with the constants of the repaired Lemma 3. Here A = [I; 0]."""
+    ratio, free = coordinate_means(n, d, sigma)[1], {"check_hypotheses": False}
+    bound = v2 * analytic.inverse_z_bound(n, d, sigma, **free) + analytic.residual_ratio_bound(
+        n, d, sigma, **free
+    )
+    return v2 + (1 + v2) * ratio, bound
+
+
+@claim(
+    "corollary5",
+    "paper, Corollary 5",
+    "<=",
+    grid={"n": [5, 13, 50], "d": [1, 3], "sigma": ["1e-4", "0.02", 1]},
+    hypotheses=PAPER_RANGE,
+)
+def _(n: int, d: int, sigma: Value) -> Sides:
+    """L_{d+1} ≤ C·L_d for a mixture after d Gaussians. With the constants of the repaired Lemma 3,
+    C = (C₁ + C₂(n + 1 − d)/d)·d²/(d + 1)², because L′_d ≥ d/(n + 1 − d)."""
+    design = gaussians(n, d, Mixture(sigma))
+    constant = (
+        analytic.inverse_z_bound(n, d, sigma)
+        + analytic.residual_ratio_bound(n, d, sigma) * (n + 1 - d) / d
+    )
+    return loss(design), constant * d**2 / (d + 1) ** 2 * loss(design, d)
+
+
+@claim(
+    "descent",
+    "paper, after Corollary 5",
+    "<",
+    grid=SIZES | {"factor": [1, 10]},
+    hypotheses=PAPER_RANGE | {"factor ≥ 1": lambda factor: factor >= 1},
+)
+def _(n: int, d: int, factor: Value) -> Sides:
+    """A Gaussian feature descends once L_d reaches 1/(d(2n − (d + 2)²)); L_d is `factor` times
+    that.
+    """
+    return analytic.theorem4_step(n, d, factor * d**2 * analytic.descent_threshold(n, d)), 0
+
+
+@claim(
+    "descent-sharp",
+    "sharp form of that threshold",
+    "==",
+    grid=SIZES,
+    hypotheses={"(2d + 1)(n − d − 2) > d²": lambda n, d: (2 * d + 1) * (n - d - 2) > d * d},
+)
+def _(n: int, d: int) -> Sides:
+    """The mean Gaussian step is zero exactly at L_d = 1/((2d + 1)(n − d − 2) − d²)."""
+    return analytic.theorem4_step(n, d, d**2 * analytic.sharp_descent_threshold(n, d)), 0
+
+
+def narrow_enough(n: int, d: int, rise: Any) -> Design:
+    """d Gaussians and a mixture whose σ makes the bound behind Theorem 6 exceed `rise`."""
+    needed = (d + 1) ** 2 * (rise + loss(gaussians(n, d)))
+    power = float((needed / analytic.theorem6_bound(n, 1)).log()) / math.log(100)
+    return gaussians(n, d, Mixture(f"1e{-math.ceil(power)}"))
+
+
+@claim(
+    "theorem6",
+    "paper, Theorem 6",
+    ">",
+    grid={"n": [4, 13, 50], "d": [1, 3], "C": [1, 10**6]},
+    hypotheses=ROOM,
+)
+def _(n: int, d: int, C: Value) -> Sides:
+    """For any C, some σ makes a mixture feature raise L by more than C."""
+    design = narrow_enough(n, d, C)
+    return last_step(design, normalized=True), C, f"witness: {design.features[-1]}"
+
+
+@claim(
+    "equation3",
+    "paper, (3)",
+    ">",
+    grid={"n": [13, 50], "d": [2, 3, 7]},
+    hypotheses=PAPER_RANGE | {"d ≥ 2": lambda d: d >= 2},
+)
+def _(n: int, d: int) -> Sides:
+    """Some σ lifts L_d above both L_{d−1} and the descent threshold."""
+    target = max(loss(gaussians(n, d - 1)), analytic.descent_threshold(n, d))
+    design = narrow_enough(n, d - 1, target)
+    return loss(design), target, f"witness: {design.features[-1]}"

@@ -1,0 +1,42 @@
+"""The `multidescent` command. Heavy imports wait inside the commands, so that --help is quick."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from .commands import cli
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+def _complain(message: object) -> None:
+    click.echo(f"multidescent: {' '.join(str(message).split())}", err=True)
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit code."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
+            return FAILED if cli.main(arguments, "multidescent", standalone_mode=False) else 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message(), err=True)
+    except click.ClickException as error:
+        _complain(error.format_message())
+    except click.Abort:
+        _complain("interrupted")
+        return INTERRUPTED
+    except OSError as error:
+        _complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+    except (ValueError, ArithmeticError) as error:
+        _complain(error)
+    return BAD_INPUT
+
+
+def main() -> NoReturn:
+    sys.exit(run())

@@ -1,0 +1,88 @@
+"""The groups of options that commands share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+from click import option
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    def apply(command: Any) -> Any:
+        for each in reversed(options):
+            command = each(command)
+        return command
+
+    return apply
+
+
+seed = option("--seed", default=0, help="Repeats a simulation. [default: 0]")
+digits = option("--digits", type=int, help="Significant digits to compute and show.")
+hypotheses = option(
+    "--check-hypotheses/--no-check-hypotheses",
+    default=True,
+    help="Keep to each theorem's hypotheses.",
+)
+noise = _together(
+    option("--noise-sd", metavar="NUMBER", help="Standard deviation of the noise. [default: 1]"),
+    option(
+        "--signal-sd", metavar="NUMBER", help="Standard deviation of a Gaussian beta. [default: 0]"
+    ),
+    option("--normalized/--unnormalized", default=None, help="Divide by d^2, as the paper does."),
+)
+problem = _together(
+    option("-n", "--n", "n", metavar="N", help="The number of samples."),
+    option("--features", help='Such as "gaussian*3 mixture(1e-6) mixture(1, mu=1e6)".'),
+    option("--variances", type=_FILE, help="Gaussian variances, from .npy, CSV or text."),
+    option("--covariance", type=_FILE, help="A covariance matrix, from .npy, CSV or text."),
+    option("--rank", type=int, help="The covariance's rank, if it is singular."),
+    option("--design", type=_FILE, help="A saved design, or a saved curve with its model."),
+    noise,
+    option("--beta", type=_FILE, help="Fixed coefficients, from .npy, CSV or text."),
+    option(
+        "--omitted-signal", is_flag=True, default=None, help="Features past d drive the response."
+    ),
+    option(
+        "--method", type=click.Choice(["auto", "formula", "estimate", "bounds"]), default="auto"
+    ),
+    digits,
+    option(
+        "--rtol",
+        default="0.01",
+        metavar="NUMBER",
+        help="A simulation's relative error. [default: 0.01]",
+    ),
+    option("--max-draws", metavar="N", help="A simulation's budget."),
+    seed,
+)
+designing = _together(
+    option("-n", "--n", "n", metavar="N", required=True, help="The number of samples."),
+    option("--peaks", help="Sizes below the threshold, such as 3,6,10."),
+    option("--length", type=int, help="With --peaks, the last size."),
+    option("--pattern", help="Steps above the threshold, such as duddud."),
+    noise,
+    option("--min-rise", metavar="NUMBER", help="The least ratio of a rise. [default: 1.5]"),
+    option("--prove", is_flag=True, help="Prove every step by bounds."),
+    seed,
+)
+output = _together(
+    option(
+        "-o",
+        "--output",
+        multiple=True,
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="A .tex, .md, .csv, .json, .html or .txt file; for a curve also .png, .pdf or .svg.",
+    ),
+    option("--json", "as_json", is_flag=True, help="Print JSON."),
+    option("--show", type=int, metavar="DIGITS", help="Digits to show, if not those computed."),
+    option("--fractions", is_flag=True, help="Show exact values as fractions."),
+    option("--across", metavar="NAME", help="A parameter to run across the columns."),
+    option("--caption"),
+    option("--label", help="The LaTeX label."),
+    option("--siunitx", is_flag=True, help="Align LaTeX columns with siunitx."),
+)

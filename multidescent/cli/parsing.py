@@ -1,0 +1,147 @@
+"""Reading what is typed on the command line. Nothing here is evaluated as code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import analytic
+from analytic import Design, Gaussian, InputError, Mixture, inputs
+from analytic.design import MAX_FEATURES
+from analytic.features import Feature
+
+from .. import grids, storage
+from ..curves import Curve
+from ..number_files import read_numbers
+
+_FEATURE = re.compile(
+    r"[\s,+\[\]]*(?:(?P<before>\d{1,9})\s*[*x]\s*)?(?P<law>gaussian|mixture|g|m)\s*"
+    r"(?:\((?P<arguments>[^()]*)\))?[\s\]]*(?:[*x]\s*(?P<after>\d{1,9}))?[\s,+\]]*",
+    re.IGNORECASE,
+)
+_RANGE = re.compile(r"(-?\d{1,12})\s*\.\.\s*(-?\d{1,12})(?:\s*\.\.\s*([1-9]\d{0,11}))?")
+_TRUTHS = {"true": True, "false": False}
+
+
+def _feature(law: str, text: str) -> Feature:
+    names, given = ["sigma", "mu"] if law == "m" else ["sigma"], {}
+    parts = [part for part in text.split(",") if part.strip()]
+    for position, part in enumerate(parts):
+        name, equals, number = (piece.strip(" '\"") for piece in part.rpartition("="))
+        # μ must be named, or the decimal comma in mixture(1,5) would pass for two arguments.
+        name = name.lower() if equals else "" if position else "sigma"
+        if name not in names or name in given:
+            raise InputError(
+                "a feature is gaussian, gaussian(0.5), mixture(0.1) or mixture(0.1, mu=2); "
+                f"got ({text})"
+            )
+        given[name] = number
+    if law == "m" and "sigma" not in given:
+        raise InputError(f"a mixture needs its sigma, as in mixture(0.1); got ({text})")
+    return Mixture(**given) if law == "m" else Gaussian(**given)
+
+
+def features(text: str) -> list[Feature]:
+    """For example "gaussian*3 mixture(1e-6) gaussian(0.5)"."""
+    found: list[Feature] = []
+    position = 0
+    while position < len(text) or not found:
+        if not (match := _FEATURE.match(text, position)):
+            raise InputError(
+                'features must read like "gaussian*3 mixture(1e-6)"; '
+                f"got {inputs.brief(text[position:])}"
+            )
+        count = int(match["before"] or 1) * int(match["after"] or 1)
+        inputs.whole("the number of features", len(found) + count, 1, MAX_FEATURES)
+        found += [_feature(match["law"][0].lower(), match["arguments"] or "")] * count
+        position = match.end()
+    return found
+
+
+def _item(text: str) -> Any:
+    return int(text) if re.fullmatch(r"-?\d{1,100}", text) else _TRUTHS.get(text.lower(), text)
+
+
+def values(text: str) -> list[Any]:
+    """A list such as "50,100", in which "1..7" is 1 to 7 and "10..50..20" is 10, 30, 50."""
+    found: list[Any] = []
+    for part in (part.strip() for part in text.strip(" [](),").split(",")):
+        if match := _RANGE.fullmatch(part):
+            span = range(int(match[1]), int(match[2]) + 1, int(match[3] or 1))
+            found += inputs.listing("a range", span, grids.MAX_POINTS)
+        else:
+            found.append(_item(part))
+    return found
+
+
+def load_design(path: Path) -> tuple[Design, dict[str, Any]]:
+    """A saved design, with the model arguments of a saved curve."""
+    saved = storage.load(path)
+    return (saved.design, saved.arguments) if isinstance(saved, Curve) else (saved, {})
+
+
+def numbers(path: Path, *, matrix: bool = False) -> Any:
+    found, skipped = read_numbers(path, matrix=matrix)
+    if skipped:
+        click.echo(f"{path}: passed over {', '.join(map(inputs.brief, skipped[:3]))}", err=True)
+    return found
+
+
+def parameters(words: Iterable[str]) -> dict[str, list[Any]]:
+    """NAME=VALUES words. A `design` is a saved file; `beta` and `peaks` are one list each."""
+    readers: dict[str, Callable[[str], list[Any]]] = {
+        "feature": features,
+        "design": lambda text: [load_design(Path(part))[0] for part in text.split(",")],
+        "beta": lambda text: [tuple(values(text))],
+        "peaks": lambda text: [tuple(values(text))],
+    }
+    found = {}
+    for word in words:
+        name, equals, text = word.partition("=")
+        name = name.strip().replace("-", "_")
+        if not (equals and name and text.strip()) or name in found:
+            raise InputError(
+                f"each parameter is given once, as NAME=VALUE with no spaces; got {word!r}"
+            )
+        found[name] = readers.get(name, values)(text)
+    return found
+
+
+def quantity(name: str) -> Callable[..., Any]:
+    known = [name for name in analytic.__all__ if name.islower()]
+    key = name.lower().removeprefix("analytic.").replace("-", "_")
+    if key not in known:
+        raise grids.unknown_name("quantity", name, known)
+    return getattr(analytic, key)
+
+
+def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
+    """Take the design's and the model's options out of `options`."""
+    sources = {
+        name: options.pop(name) for name in ("design", "features", "variances", "covariance")
+    }
+    n, rank, model = options.pop("n"), options.pop("rank"), dict[str, Any]()
+    if sum(source is not None for source in sources.values()) != 1:
+        raise InputError("give exactly one of --design, --features, --variances and --covariance")
+    if rank is not None and sources["covariance"] is None:
+        raise InputError("--rank goes with --covariance")
+    if sources["design"]:
+        design, model = load_design(sources["design"])
+        design = design if n is None else design.with_n(n)
+    elif n is None:
+        raise InputError("give the number of samples with -n")
+    elif sources["variances"]:
+        design = Design.from_variances(n, numbers(sources["variances"]))
+    elif sources["covariance"]:
+        design = Design.from_covariance(n, numbers(sources["covariance"], matrix=True), rank=rank)
+    else:
+        design = Design(n, features(sources["features"]))
+    names = ("noise_sd", "signal_sd", "beta", "omitted_signal", "normalized")
+    given = {name: setting for name in names if (setting := options.pop(name)) is not None}
+    if "beta" in given:
+        given["beta"] = numbers(given["beta"])
+    return design, model | given

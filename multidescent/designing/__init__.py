@@ -1,0 +1,1 @@
+"""Finding features whose curve has a given shape."""

@@ -1,0 +1,1 @@
+"""Tables: computing their cells, and writing them in each format."""

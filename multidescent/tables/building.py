@@ -1,0 +1,194 @@
+"""Computing a table from functions over a grid, or from a curve, cross-checks or a report."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from analytic import HypothesisError, InputError, NoFormulaError, Value, inputs
+from analytic.accuracy import rounded_float
+from montecarlo import Comparison
+from montecarlo.averaging import read_seed
+
+from .. import grids
+from ..curves import Curve
+from ..grids import Point, Signature
+from ..verifying.report import Report
+from .layout import Missing
+from .writing import Table
+
+_LONGEST_ORIGIN = 2000
+
+
+def _comparison(check: Comparison) -> dict[str, Any]:
+    return {
+        "prediction": check.prediction,
+        "estimate": Missing(check.note) if check.estimate is None else check.estimate,
+        "z": "" if check.z is None else Value(round(check.z, 2)),
+        "verdict": check.verdict,
+    }
+
+
+def _cell(result: Any) -> Any:
+    if isinstance(result, Missing | str):
+        return result
+    if result is None or isinstance(result, bool) or inputs.is_listing(result):
+        return "" if result is None else str(result)
+    inexact = isinstance(result, numbers.Real) and not isinstance(result, numbers.Rational)
+    return rounded_float(result) if inexact else Value(result, "a table's entry")
+
+
+@dataclass(frozen=True)
+class _Row:
+    """Computes one row. A function may take earlier columns as arguments, by their labels."""
+
+    functions: dict[str, Signature]
+    options: dict[str, Any]
+
+    def __call__(self, point: Point) -> dict[str, Any]:
+        cells: dict[str, Any] = {}
+        for label, function in self.functions.items():
+            earlier = {
+                name: cells[name] for name in function.names if name in cells and name not in point
+            }
+            with grids.naming(label, point):
+                try:
+                    gap = next((x for x in earlier.values() if isinstance(x, Missing)), None)
+                    result = gap or function(point | earlier, self.options)
+                except (HypothesisError, NoFormulaError) as reason:
+                    result = Missing(str(reason).partition("; got")[0].partition(":")[0])
+                if isinstance(result, Comparison):
+                    result = _comparison(result)
+                if isinstance(result, Mapping):
+                    prefix = f"{label} " * (len(self.functions) > 1)
+                    cells |= {
+                        prefix + str(k) if prefix or not isinstance(k, str) else k: _cell(x)
+                        for k, x in result.items()
+                    }
+                else:
+                    cells[label] = _cell(result)
+        return cells
+
+
+def _labelled(functions: Any) -> dict[str, Signature]:
+    if isinstance(functions, Mapping):
+        return {k if isinstance(k, str) else str(k): Signature(f) for k, f in functions.items()}
+    found: dict[str, Signature] = {}
+    for function in functions if inputs.is_listing(functions) else [functions]:
+        label = getattr(function, "__name__", "<lambda>").replace("<lambda>", "value")
+        found[f"{label} {len(found) + 1}" if label in found else label] = Signature(function)
+    return found
+
+
+def check_names(
+    functions: dict[str, Signature], names: list[str], options: Mapping[str, Any]
+) -> None:
+    if not functions:
+        raise InputError("a table needs at least one function; got none")
+    known = {name for function in functions.values() for name in function.names}
+    for name in names:
+        if name not in known and not any(f.takes_any for f in functions.values()):
+            raise grids.unknown_name("parameter", name, known)
+        if name in functions:
+            raise InputError(f"{name!r} names both a parameter and a column; relabel the column")
+    given = {*names, *options}
+    for label, function in functions.items():
+        if lacking := [name for name in function.needed if name not in given]:
+            raise InputError(f"{label} needs a value for {', '.join(lacking)}")
+        given.add(label)
+
+
+def _of_curve(curve: Curve, digits: int | None) -> Table:
+    rows = []
+    for size, value in curve.items():
+        step = curve._steps.get(size)
+        how = "" if step is None else str(step.kind)
+        rows.append([size, value, str(value.kind), "" if step is None else step, how])
+    origin = {"design": curve.design, **curve.arguments, "method": curve.method, "seed": curve.seed}
+    return Table([curve.axis], ["risk", "kind", "step", "step kind"], rows, origin, digits)
+
+
+def _of_report(report: Report, digits: int | None) -> Table:
+    names = list(dict.fromkeys(name for row in report.rows for name in row.parameters))
+    rows = []
+    for row in report.rows:
+        sides = [Missing(row.note) if x is None else x for x in (row.left, row.right, row.margin)]
+        verdict = f"{row.verdict} ({row.basis})" if row.verdict == "refuted" else str(row.verdict)
+        parameters = [row.parameters.get(name, "") for name in names]
+        rows.append([row.claim, *parameters, sides[0], row.relation, *sides[1:], verdict])
+    results = ["left", "relation", "right", "margin", "verdict"]
+    return Table(
+        ["claim", *names], results, rows, {"claims": ", ".join(report), "seed": report.seed}, digits
+    )
+
+
+def _of_results(source: Any, digits: int | None) -> Table | None:
+    if isinstance(source, Curve):
+        return _of_curve(source, digits)
+    if isinstance(source, Report):
+        return _of_report(source, digits)
+    checks = (
+        source
+        if isinstance(source, Mapping)
+        else dict(enumerate(source if isinstance(source, list | tuple) else [source], 1))
+    )
+    if not checks or not all(isinstance(check, Comparison) for check in checks.values()):
+        return None
+    rows = [[name, *_comparison(check).values()] for name, check in checks.items()]
+    seeds = {str(check.seed) for check in checks.values() if check.seed is not None}
+    origin = {"seed": ", ".join(sorted(seeds)) or "unknown"}
+    return Table(["check"], ["prediction", "estimate", "z", "verdict"], rows, origin, digits)
+
+
+def table(
+    function: Any,
+    /,
+    *,
+    grid: Mapping[str, Any] | None = None,
+    digits: int | None = None,
+    seed: int = 0,
+    executor: Any = None,
+    check_hypotheses: bool = True,
+    **parameters: Any,
+) -> Table:
+    """Evaluate a function at every combination of the listed parameters.
+
+    Pass a list or a dict of functions for several columns, or a Curve, a Report or cross-checks.
+    `digits`, `seed` and `check_hypotheses` go to each function that takes them.
+    """
+    count = None if digits is None else inputs.digit_count(digits)
+    values = grids.axes(grid, parameters)
+    if (finished := _of_results(function, count)) is not None:
+        if values:
+            raise InputError(
+                f"a table of finished results takes no parameters; got {', '.join(values)}"
+            )
+        return finished
+    functions = _labelled(function)
+    options = {
+        "seed": read_seed(seed),
+        "check_hypotheses": inputs.flag("check_hypotheses", check_hypotheses),
+    }
+    options |= {} if count is None else {"digits": count}
+    check_names(functions, list(values), options)
+    points = grids.points(values)
+    found = list(grids.run(_Row(functions, options), points, executor, "table"))
+
+    keys = [name for name, listed in values.items() if len(listed) > 1]
+    results = list(dict.fromkeys(label for cells in found for label in cells))
+    if any(label in functions for label in results) and len(results) > len(functions):
+        # A function of several columns that failed at some points left its own label there.
+        results = [
+            k for k in results if not all(isinstance(c.get(k, Missing("")), Missing) for c in found)
+        ]
+    rows = []
+    for point, cells in zip(points, found, strict=True):
+        gap = next((cell for cell in cells.values() if isinstance(cell, Missing)), "")
+        rows.append([*(point[key] for key in keys), *(cells.get(label, gap) for label in results)])
+    origin = {"functions": ", ".join(functions)} | options
+    origin |= {
+        name: repr(x if len(x) > 1 else x[0])[:_LONGEST_ORIGIN] for name, x in values.items()
+    }
+    return Table(keys, results, rows, origin, count)

@@ -1,0 +1,1 @@
+"""Judging a claim on a grid of points."""

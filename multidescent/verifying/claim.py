@@ -1,0 +1,128 @@
+"""A claim: two sides, a relation between them, and where it is meant to hold."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+from typing import Any
+
+from analytic import InputError, Value, inputs
+from analytic.symbolic import is_sympy
+
+from ..grids import Point, Signature
+
+RELATIONS = ("<", "<=", "==", ">=", ">")
+SUPPLIED = ("digits", "seed", "rtol", "check_hypotheses")
+
+
+class _Formula:
+    """SymPy expressions as a function of their symbols."""
+
+    def __init__(self, *expressions: Any) -> None:
+        import sympy
+
+        self.symbols = {s.name: s for e in expressions for s in sorted(e.free_symbols, key=str)}
+        self.expressions = [
+            e.xreplace({f: Value(f).exact for f in e.atoms(sympy.Float)}) for e in expressions
+        ]
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        return inspect.Signature(
+            [inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY) for n in self.symbols]
+        )
+
+    def __call__(self, **point: Any) -> Any:
+        values = {self.symbols[name]: Value(x, name).exact for name, x in point.items()}
+        found = [expression.xreplace(values) for expression in self.expressions]
+        return found if len(found) > 1 else found[0]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Claim:
+    """`left <relation> right`, for `md.verify`.
+
+    `sides` is a SymPy relation, or a function of the parameters that returns (left, right) and
+    perhaps a note. Whole numbers reach it as int and other numbers as exact Values. If it names
+    `digits`, `seed`, `rtol` or `check_hypotheses`, these are supplied.
+    `hypotheses` maps each one's text to a function, or lists SymPy relations or functions.
+    `region` maps symbols that are at least 0 onto the hypotheses, for a proof by SymPy.
+    """
+
+    sides: Any
+    relation: str = ""
+    _: KW_ONLY
+    name: str = ""
+    statement: str = ""
+    source: str = ""
+    hypotheses: Mapping[str, Any] | Iterable[Any] = ()
+    grid: Mapping[str, Any] = field(default_factory=dict)
+    region: Callable[..., Point] | None = None
+    repair: str = ""
+
+    def __post_init__(self) -> None:
+        formula = getattr(self.sides, "is_Relational", False)
+        if not formula and (is_sympy(self.sides) or not callable(self.sides)):
+            raise InputError(
+                "a claim needs a SymPy relation with symbols (for equality, sympy.Eq), "
+                "or a function "
+                f"that returns two sides; got {inputs.brief(self.sides)}"
+            )
+        own = getattr(self.sides, "__name__", "<lambda>").replace("<lambda>", "claim")
+        listed = self.hypotheses
+        if not isinstance(listed, Mapping):
+            items = list(listed) if inputs.is_listing(listed) else [listed]
+            listed = {_text(test, index): test for index, test in enumerate(items, 1)}
+        for name, content in {
+            "relation": self.relation or (self.sides.rel_op if formula else "<="),
+            "name": self.name or (str(self.sides) if formula else own),
+            "hypotheses": dict(listed),
+        }.items():
+            object.__setattr__(self, name, content)
+        if self.relation not in RELATIONS:
+            raise InputError(f"relation must be one of {RELATIONS}; got {self.relation!r}")
+
+    @cached_property
+    def _function(self) -> Signature:
+        sides = self.sides
+        return Signature(_Formula(sides.lhs, sides.rhs) if is_sympy(sides) else sides)
+
+    @cached_property
+    def _tests(self) -> dict[str, Signature]:
+        tests = dict(self.hypotheses)
+        for text, test in tests.items():
+            if not (is_sympy(test) or callable(test)):
+                raise InputError(
+                    f"a hypothesis must be a SymPy relation or a function; got {text!r}"
+                )
+        return {text: Signature(_Formula(t) if is_sympy(t) else t) for text, t in tests.items()}
+
+    @property
+    def parameters(self) -> list[str]:
+        names = (name for f in (self._function, *self._tests.values()) for name in f.names)
+        return [name for name in dict.fromkeys(names) if name not in SUPPLIED]
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        from .. import catalogue
+
+        # The catalogue is written with lambdas, which do not pickle, so its claims go by name.
+        if catalogue.claims().get(self.name) is self:
+            return catalogue.lookup, (self.name,)
+        return super().__reduce_ex__(protocol)
+
+    def __repr__(self) -> str:
+        lines = [f"{self.name}{f' ({self.source})' if self.source else ''}"]
+        details = {
+            "": self.statement or f"left {self.relation} right",
+            "hypotheses: ": "; ".join(self.hypotheses),
+            "grid: ": ", ".join(f"{name}={values!r}" for name, values in self.grid.items()),
+            "repaired as: ": self.repair,
+        }
+        return "\n".join(lines + [f"  {lead}{text}" for lead, text in details.items() if text])
+
+
+def _text(test: Any, index: int) -> str:
+    name = getattr(test, "__name__", None) if callable(test) else None
+    return str(test) if name is None else name.replace("<lambda>", f"hypothesis {index}")

@@ -1,0 +1,210 @@
+"""The verdict on a claim at one point."""
+
+from __future__ import annotations
+
+import numbers
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+from analytic import (
+    CalculatorError,
+    HypothesisError,
+    InputError,
+    LimitError,
+    UndecidedError,
+    Value,
+    inputs,
+)
+from analytic.accuracy import rounded_float
+from analytic.exact import Exact
+
+from .. import grids
+from ..grids import Point
+from .claim import Claim
+
+_EFFORTS = ((1, 0.01), (3, 0.003), (8, 0.001))  # a factor on the digits, and rtol
+_TOO_VAGUE = 0.05  # the relative error at which an estimate can no longer support an equality
+
+
+class Verdict(StrEnum):
+    """Worst first. Each verdict equals its string."""
+
+    REFUTED = "refuted"
+    UNDECIDED = "undecided"
+    SUPPORTED = "supported"
+    PROVED = "proved"
+    INAPPLICABLE = "inapplicable"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A claim at one point. `margin` is positive where an inequality holds with room to spare.
+
+    `basis` is "exact", "certified", "numerical" or "statistical". `note` names a failed hypothesis,
+    a witness, or the instance that was used.
+    """
+
+    claim: str
+    parameters: Point
+    relation: str
+    verdict: Verdict
+    left: Value | None = None
+    right: Value | None = None
+    margin: Value | None = None
+    basis: str = ""
+    note: str = ""
+
+    @property
+    def method(self) -> str:
+        sides = (side.method for side in (self.left, self.right) if side is not None)
+        return "; ".join(dict.fromkeys(sides))
+
+    def __repr__(self) -> str:
+        place = (
+            f"{self.claim} at {grids.describe(self.parameters)}" if self.parameters else self.claim
+        )
+        sides = "" if self.left is None else f", {self.left} {self.relation} {self.right}"
+        basis = f" ({self.basis})" if self.basis else ""
+        return f"{place}: {self.verdict}{basis}{sides}{'. ' * bool(self.note)}{self.note}"
+
+
+def _argument(content: Any) -> Any:
+    if type(content) is int or isinstance(content, bool):
+        return content
+    try:
+        number = inputs.rational("a parameter", content)
+    except InputError:
+        return content
+    return (
+        int(number)
+        if not number.exponent and number.is_integer and not isinstance(content, str | float)
+        else Value(number)
+    )
+
+
+def side(result: Any) -> Value:
+    """A float that a function computed is rounded, so it cannot prove anything."""
+    rounded = isinstance(result, numbers.Real) and not isinstance(result, numbers.Rational)
+    return rounded_float(result) if rounded else Value(result, "a side")
+
+
+def margin_of(left: Value, right: Value, relation: str) -> Value | None:
+    small, large = (right, left) if relation.startswith(">") else (left, right)
+    if small.is_infinite and small == large:
+        return Value(0)
+    try:
+        margin = large - small
+    except UndecidedError:  # bounds beside an unproved number or an infinity
+        if not (small.is_infinite or large.is_infinite):
+            bounded = (
+                Value.between(small.lower, small.upper),
+                Value.between(large.lower, large.upper),
+            )
+            return bounded[1] - bounded[0]
+        return None
+    formula = margin.kind == "exact" and type(margin._exact) not in (Exact, float)
+    if formula and margin.lower <= 0 <= margin.upper and margin.exact.simplify() == 0:
+        return Value(0)
+    return margin
+
+
+def _basis(left: Value, right: Value) -> str:
+    kinds = {left.kind, right.kind}
+    if not (left.is_proved and right.is_proved):
+        return "statistical" if "estimated" in kinds else "numerical"
+    return "exact" if kinds == {"exact"} else "certified"
+
+
+def _decide(row: Row, errors: float) -> tuple[Verdict, bool]:
+    """The verdict, and whether more effort could change it."""
+    margin, left, right = row.margin, row.left, row.right
+    assert left is not None and right is not None
+    if margin is None:
+        return Verdict.UNDECIDED, False
+    low, high = margin.lower, margin.upper
+    if margin.kind == "estimated":
+        low, high = margin.value - errors * margin.error, margin.value + errors * margin.error
+    strict, equality = row.relation in ("<", ">"), row.relation == "=="
+    holding = Verdict.PROVED if row.basis in ("exact", "certified") else Verdict.SUPPORTED
+    if high < 0 or (strict and high <= 0) or (equality and low > 0):
+        return Verdict.REFUTED, False
+    if low == high if equality else low > 0 or (low == 0 and not strict):
+        return holding, False
+    size = max(abs(x) for value in (left, right) for x in (value.lower, value.upper))
+    vague = margin.kind == "estimated" and margin.error > _TOO_VAGUE * size
+    if strict or vague or margin.kind == "bounded":
+        return Verdict.UNDECIDED, True
+    return Verdict.SUPPORTED, not (equality and margin.kind == "estimated")
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Judges (claim, point, its index, the standard errors that an estimate is allowed)."""
+
+    digits: int
+    seed: int
+    check_hypotheses: bool
+
+    def __call__(self, job: tuple[Claim, Point, int, float]) -> Row:
+        claim, point, index, errors = job
+        row = Row(claim.name, point, claim.relation, Verdict.INAPPLICABLE)
+        with grids.naming(claim.name, point):
+            arguments = {name: _argument(content) for name, content in point.items()}
+            for text, test in claim._tests.items() if self.check_hypotheses else ():
+                if not test(arguments, {}):
+                    return replace(row, note=f"needs {text}")
+            for level, (factor, rtol) in enumerate(_EFFORTS):
+                options = {
+                    "digits": min(self.digits * factor, inputs.MAX_DIGITS),
+                    "rtol": rtol,
+                    "seed": (self.seed + (index * len(_EFFORTS) + level << 64)) % 2**128,
+                    "check_hypotheses": self.check_hypotheses,
+                }
+                try:
+                    earlier, row = row, self._evaluate(claim, arguments, options, row)
+                except HypothesisError as error:
+                    return replace(row, note=str(error))
+                except (LimitError, UndecidedError) as error:
+                    return (
+                        row if level else replace(row, verdict=Verdict.UNDECIDED, note=str(error))
+                    )
+                verdict, open_ended = _decide(row, errors)
+                row = replace(row, verdict=verdict)
+                if not open_ended or row.margin == earlier.margin:
+                    break
+        return row
+
+    @staticmethod
+    def _evaluate(claim: Claim, arguments: Point, options: dict[str, Any], row: Row) -> Row:
+        token = inputs.usual_digits.set(options["digits"])
+        try:
+            result = claim._function(arguments, options)
+        finally:
+            inputs.usual_digits.reset(token)
+        if (
+            not isinstance(result, tuple | list)
+            or len(result) not in (2, 3)
+            or not isinstance(result[-1] if len(result) == 3 else "", str)
+        ):
+            raise CalculatorError(
+                f"it must return (left, right), or these and a note; got {inputs.brief(result)}"
+            )
+        left, right = side(result[0]), side(result[1])
+        if left.is_symbolic or right.is_symbolic:
+            raise InputError(f"both sides must be numbers; got {left} and {right}")
+        margin, note = margin_of(left, right, claim.relation), "".join(result[2:])
+        return Row(
+            row.claim,
+            row.parameters,
+            row.relation,
+            row.verdict,
+            left,
+            right,
+            margin,
+            _basis(left, right),
+            note,
+        )
