@@ -160,8 +160,8 @@ def signal_threshold(
 ) -> Value:
     """The slides' bound on ρ after d standard Gaussians: η·√(n/((d − n)(d − n − 3))).
 
-    Below it a narrow Gaussian feature lowers the risk. `sharp` gives √2 times it, the limit as σ →
-    0.
+    Below it a narrow Gaussian feature lowers the risk. `sharp` gives √2 times it, which is
+    the limit as σ → 0.
     """
     n, d, eta = count("n", n), count("d", d), size("noise_sd", noise_sd)
     room = (d - n) * (d - n - 3)

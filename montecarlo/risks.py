@@ -50,8 +50,8 @@ def risk(
     """`analytic.risk` for any design, estimated with the rare events that carry it.
 
     It draws until the standard error is `rtol` of the value, and warns if `max_draws` comes first.
-    Where it cannot cover those events it raises LimitError. A seed gives one result on any
-    executor.
+    Where it cannot cover those events it raises LimitError. A seed gives the same result
+    on any executor.
     """
     model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
     return by_simulation(design, d, model, Settings.read(rtol, seed, max_draws, executor))

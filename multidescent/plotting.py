@@ -63,7 +63,7 @@ def plot_curve(curve: Curve, ax: Axes | None, log: bool | None, **style: Any) ->
             alpha=0.6,
             label="proved bounds",
         )
-    marks = np.where(kinds == "bounded", lower, middle)
+    marks = np.asarray(np.where(bounded, lower, middle))
 
     def mark(chosen: list[int], label: str, **look: Any) -> None:
         if (at := np.isin(sizes, chosen) & ~np.isnan(marks)).any():

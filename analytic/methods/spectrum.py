@@ -29,7 +29,7 @@ def compute(problem: Problem, digits: int | None) -> Value:
     attempts: list[tuple[type[Balls | Floats], int, int]]
     attempts = [(Balls, count + 3 + extra // 4, 96 + 4 * extra) for extra in (0, 40, 160, 640)]
     if count <= _FLOAT_DIGITS and spectrum.span < _FLOAT_SPAN:
-        attempts.insert(0, (Floats, max(count + 2, 13), 0))
+        attempts.insert(0, (Floats, max(count + 2, 13), 40))
     for backend, aim, guard in attempts:
         # Two grids that share no node, so that their rounding differs too.
         grids = [spectrum.grid(aim + 2 * finer, finer) for finer in (0, 1)]

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from analytic import HypothesisError, InputError, NoFormulaError, Value, inputs
-from analytic.accuracy import rounded_float
+from analytic.accuracy import is_float, rounded_float
 from montecarlo import Comparison
 from montecarlo.averaging import read_seed
 
@@ -36,8 +35,7 @@ def _cell(result: Any) -> Any:
         return result
     if result is None or isinstance(result, bool) or inputs.is_listing(result):
         return "" if result is None else str(result)
-    inexact = isinstance(result, numbers.Real) and not isinstance(result, numbers.Rational)
-    return rounded_float(result) if inexact else Value(result, "a table's entry")
+    return rounded_float(result) if is_float(result) else Value(result, "a table's entry")
 
 
 @dataclass(frozen=True)

@@ -104,9 +104,7 @@ class Table:
         return formats.terminal(self._sheet(options), caption)
 
     def to_json(self, *, caption: str | None = None, **options: Unpack[Layout]) -> str:
-        """Each result with its kind and method. Numbers are strings, so that no reader rounds
-        them.
-        """
+        """Each result with its kind and method. Numbers are strings, so no reader rounds them."""
         record = {"multidescent": __version__, "caption": caption, "origin": self._origin}
         rows = formats.records(self._sheet(options))
         return json.dumps(record | {"rows": rows}, indent=2, ensure_ascii=False) + "\n"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
@@ -16,7 +15,7 @@ from analytic import (
     Value,
     inputs,
 )
-from analytic.accuracy import rounded_float
+from analytic.accuracy import is_float, rounded_float
 from analytic.exact import Exact
 
 from .. import grids
@@ -88,8 +87,7 @@ def _argument(content: Any) -> Any:
 
 def side(result: Any) -> Value:
     """A float that a function computed is rounded, so it cannot prove anything."""
-    rounded = isinstance(result, numbers.Real) and not isinstance(result, numbers.Rational)
-    return rounded_float(result) if rounded else Value(result, "a side")
+    return rounded_float(result) if is_float(result) else Value(result, "a side")
 
 
 def margin_of(left: Value, right: Value, relation: str) -> Value | None:
