@@ -1,0 +1,73 @@
+import os
+from fractions import Fraction
+
+import pytest
+
+import multidescent as md
+from analytic import Design, Gaussian, InputError, Mixture
+from tests.helpers import DATA, gaussians
+
+VERSION_1 = DATA / "curve-version-1.json"
+LAWS = [Gaussian.from_variance("1/3"), Mixture("1e-4", mu=2), Mixture("0.3"), Mixture("0.5")]
+EVERY_KIND = Design(12, [*LAWS, Mixture("1e-5000")])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: gaussians(5, 3, Mixture("1e-1000000", mu="1/3"), Gaussian(0)),
+        lambda: Design.from_covariance(2, [[1, 1, 0], [1, 1, 0], [0, 0, "1/3"]], rank=2),
+        lambda: Design.from_covariance(2, [[0.3, 0.1], [0.1, 0.7]]),
+        lambda: md.curve(EVERY_KIND, beta=[1, "1/7", 0, -2, 0], omitted_signal=True, seed=2**70),
+        lambda: md.sample_curve([Gaussian()] * 4, range(1, 8), signal_sd="0.1"),
+        lambda: md.design_pattern(3, "uduuuuuuuuud", normalized=True, prove=True),
+    ],
+)
+def test_what_is_saved_comes_back_whole(make, tmp_path):
+    md.save(thing := make(), tmp_path / "saved.json")
+    loaded = md.load(tmp_path / "saved.json")
+    assert loaded == thing and repr(loaded) == repr(thing)
+
+
+def test_a_version_1_file_opens():
+    curve = md.load(VERSION_1)
+    assert curve.design == EVERY_KIND and curve.seed == 7 and curve.normalized
+    kinds = [value.kind for value in curve.values()]
+    assert kinds == ["exact", "certified", "converged", "estimated", "bounded"]
+    assert curve[1] == Fraction(1, 40) and curve.noise_sd == Fraction(1, 2) and curve.step(4) > 0
+
+
+def test_a_file_from_windows_opens(tmp_path):
+    (path := tmp_path / "a.json").write_text(
+        VERSION_1.read_text("utf-8"), "utf-8-sig", newline="\r\n"
+    )
+    assert md.load(path) == md.load(VERSION_1)
+
+
+@pytest.mark.parametrize(
+    "old, new, cause",
+    [
+        ('"version": 1', '"version": 2', "newer format version 2"),
+        ('"format"', '"form"', "not ours"),
+        ('"steps"', '"steps', "damaged, or is not JSON"),
+        ('"sigma"', '"sd"', "damaged: the entry 'sigma' is missing"),
+        ('"n": 12', '"n": -1', "damaged: n must be"),
+        ('"error": "', '"error": "-', "damaged: a certified value cannot be"),
+        ('"at": 5', '"at": 50', "damaged: its sizes"),
+    ],
+)
+def test_a_bad_file_says_what_is_wrong(old, new, cause, tmp_path):
+    (tmp_path / "a.json").write_text(VERSION_1.read_text("utf-8").replace(old, new), "utf-8")
+    with pytest.raises(InputError, match=cause):
+        md.load(tmp_path / "a.json")
+
+
+def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):
+    def interrupt(descriptor):
+        raise KeyboardInterrupt
+
+    (path := tmp_path / "a.json").write_text("old")
+    monkeypatch.setattr(os, "fsync", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        md.save(EVERY_KIND, path)
+    assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
