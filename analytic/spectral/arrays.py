@@ -57,8 +57,9 @@ class Floats:
         lags = np.subtract.outer(np.arange(count), np.arange(count))
         return weights[lags + count - 1] @ columns
 
-    def total(self, terms: Any, sizes: Any) -> arb:
-        return arb(float(terms.real.sum()), float(sizes.sum()) * 2e-15)
+    def total(self, terms: Any, sizes: Any, n: int) -> arb:
+        # Each term is the exponential of a difference of sums as large as √n.
+        return arb(float(terms.real.sum()), float(sizes.sum()) * 4e-16 * (5 + 4 * n**0.5))
 
 
 class Balls:
@@ -96,7 +97,7 @@ class Balls:
             sums[:, j] = [product[i] for i in range(count - 1, 2 * count - 1)]
         return sums
 
-    def total(self, terms: Any, sizes: Any) -> arb:
+    def total(self, terms: Any, sizes: Any, n: int) -> arb:
         return terms.sum().real
 
 

@@ -66,13 +66,13 @@ def integrate(spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> arb:
         singles = [2 * m * part for part in (edge * c * drift_z, -edge * c_prime, -edge_prime * c)]
         terms = z * (drift_z * pairs - pairs_prime) + sum(part.sum(axis=0) for part in singles)
         sizes = abs(drift_z) * size + size_prime + sum(abs(part).sum(axis=0) for part in singles)
-        total += balls.ball(problem.noise) * arrays.total(extract * terms, abs(extract) * sizes)
+        total += balls.ball(problem.noise) * arrays.total(extract * terms, abs(extract) * sizes, n)
     if problem.needs_bias:  # β_j² adds s_j·q_j + D q_j
         unit = max(group.signal for group in problem.groups)
         weight = arrays.numbers(group.signal / unit for group in problem.groups)[:, None] * c
         slope = s * c - drift_z
         terms = weight * (slope * (pairs - 2 * own) + pairs_prime - 2 * own_prime)
         sizes = abs(weight) * (abs(slope) * size + size_prime)
-        bias = arrays.total(extract * terms, abs(extract) * sizes)
+        bias = arrays.total(extract * terms, abs(extract) * sizes, n)
         total += bias * balls.ball(unit * spectrum.unit) / scale
     return total

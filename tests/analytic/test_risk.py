@@ -114,6 +114,17 @@ def test_a_converged_error_covers_the_distance_to_more_digits():
         assert rough.lower <= fine.value <= rough.upper
 
 
+@pytest.mark.parametrize("n", [300, 3000])
+def test_it_covers_the_rounding_of_a_large_design_too(n):
+    rng = random.Random(n)
+    for _ in range(3):
+        levels = [f"{10 ** rng.uniform(-2, 0):.3g}" for _ in range(4)]
+        design = Design.from_variances(n, levels * (n // 2))
+        model = {"noise_sd": 0, "beta": [1] + [0] * (2 * n - 1)}
+        rough, fine = analytic.risk(design, **model), analytic.risk(design, digits=18, **model)
+        assert rough.lower <= fine.value <= rough.upper
+
+
 def test_so_does_that_of_two_mixtures():
     rng = random.Random(3)
     for _ in range(2):
