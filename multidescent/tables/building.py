@@ -186,7 +186,7 @@ def table(
         gap = next((cell for cell in cells.values() if isinstance(cell, Missing)), "")
         rows.append([*(point[key] for key in keys), *(cells.get(label, gap) for label in results)])
     origin = {"functions": ", ".join(functions)} | options
-    origin |= {
-        name: repr(x if len(x) > 1 else x[0])[:_LONGEST_ORIGIN] for name, x in values.items()
-    }
+    for name, listed in values.items():
+        text = repr(listed if len(listed) > 1 else listed[0])
+        origin[name] = text[:_LONGEST_ORIGIN] + " ..." * (len(text) > _LONGEST_ORIGIN)
     return Table(keys, results, rows, origin, count)

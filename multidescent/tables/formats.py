@@ -6,6 +6,7 @@ import csv
 import html
 import io
 import math
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,8 @@ from analytic.numerals import Numeral
 
 from . import text
 from .layout import DASH, Cell, Missing, Sheet
+
+_NUMBER = re.compile(r"-?(inf|\d+(/\d+)?)")
 
 
 def _strings(
@@ -91,7 +94,7 @@ def comma_separated(sheet: Sheet, caption: str | None) -> str:
     def field(part: Any) -> str:
         if isinstance(part, Missing):
             return DASH
-        if isinstance(part, Numeral) or str(part) == "-inf" and isinstance(part, Word):
+        if isinstance(part, Numeral) or (isinstance(part, Word) and _NUMBER.fullmatch(part.text)):
             return str(part)
         return "" if part is None else text.spreadsheet(str(part))
 

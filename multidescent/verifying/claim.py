@@ -64,11 +64,15 @@ class Claim:
 
     def __post_init__(self) -> None:
         formula = getattr(self.sides, "is_Relational", False)
+        if getattr(self.sides, "is_Boolean", False) and self.sides in (True, False):
+            raise InputError(
+                f"SymPy has already settled this relation as {self.sides}; to see it on a grid, "
+                "write sympy.Rel(left, right, '<', evaluate=False)"
+            )
         if not formula and (is_sympy(self.sides) or not callable(self.sides)):
             raise InputError(
                 "a claim needs a SymPy relation with symbols (for equality, sympy.Eq), "
-                "or a function "
-                f"that returns two sides; got {inputs.brief(self.sides)}"
+                f"or a function that returns two sides; got {inputs.brief(self.sides)}"
             )
         own = getattr(self.sides, "__name__", "<lambda>").replace("<lambda>", "claim")
         listed = self.hypotheses

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import mpmath
 
+from analytic import display
+
 from .. import grids
 from .claim import Claim
 from .judging import Row, Verdict
@@ -102,7 +104,8 @@ class Report:
         (name,) = self.claims
         remarks = []
         if (failed := self.counterexample) is not None:
-            sides = f"{failed.left:.6g} {failed.relation} {failed.right:.6g}"
+            shown = (display.show(x, 6) for x in (failed.left, failed.right) if x is not None)
+            sides = f" {failed.relation} ".join(map(str, shown))
             remarks.append(f"{sides} fails ({failed.basis}) at {grids.describe(failed.parameters)}")
             remarks += [f"see {repair}" for repair in [self.claims[name].repair] if repair]
         elif self.verdict in (Verdict.INAPPLICABLE, Verdict.UNDECIDED):

@@ -97,9 +97,10 @@ def test_the_null_space_has_dimension_d_minus_n():
     # With Gaussian β the bias is Σ s_j·q_j. Every variance is 1 but for ±ε, which sum to zero.
     wobble = [1 + Fraction(k, 10**12) for k in range(-4, 5)]
     assert close(analytic.bias(Design.from_variances(4, wobble), signal_sd=1, digits=25), 5, 21)
-    # Far wider features are seen whole, so the q_j of the others alone sum to d − n.
+    # Far wider features are seen whole, so the q_j of the others alone sum to d − n. What
+    # those miss is noise to the m wide ones, which fit it with the variance m/(n − m − 1).
     split = Design.from_variances(4, ["1e30", "1e31"] + [1] * 7)
-    assert close(analytic.bias(split, beta=[0, 0] + [1] * 7), 5 * (1 + 2 / 4), 9)
+    assert close(analytic.bias(split, beta=[0, 0] + [1] * 7), 5 * (1 + 2 / (4 - 2 - 1)), 9)
 
 
 def test_a_converged_error_covers_the_distance_to_more_digits():
