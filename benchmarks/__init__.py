@@ -1,0 +1,1 @@
+"""Speed, memory and calibration, each beside a baseline in one run."""
