@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from flint import acb, arb, ctx
+from flint import acb, arb
 
 from . import accuracy, balls, inputs, laplace, parameters, symbolic
 from .errors import InputError, LimitError
@@ -16,6 +16,15 @@ from .value import Value
 MAX_ORDER = 20_000
 MAX_WHOLE_NONCENTRAL_ORDER = 1_000
 _LONGEST_SERIES = 50_000
+
+
+def series_length(peak: float, goal: int) -> int:
+    """Where terms that fall like Poisson weights from `peak` are below 2^−goal of the largest."""
+    peak, depth = peak + 0.5, (goal + 16) * math.log(2)
+    count = peak + math.sqrt(2 * peak * depth) + depth
+    for _ in range(3):  # Newton's steps, which stay above the root
+        count = (depth + count - peak) / math.log(count / peak)
+    return math.ceil(count)
 
 
 def moment_in_nc(df: arb, order: Exact, goal: int) -> Callable[[arb], arb]:
@@ -31,8 +40,7 @@ def moment_in_nc(df: arb, order: Exact, goal: int) -> Callable[[arb], arb]:
         elif z < _LONGEST_SERIES:
             # Kummer's form has positive terms. Left to itself, Arb loses all digits near nc = df.
             peak = float(z) + math.sqrt(max(0.0, float(r * z)))
-            count = int(peak + 3 * math.sqrt(peak * ctx.prec)) + ctx.prec
-            series = (-z).exp() * acb(z).hypgeom([b + r], [b], n=count).real
+            series = (-z).exp() * acb(z).hypgeom([b + r], [b], n=series_length(peak, goal)).real
         if series.rel_accuracy_bits() >= goal:
             return central * series
         return moment_by_integral(df, order, nc, goal)

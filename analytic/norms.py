@@ -41,20 +41,24 @@ def by_integral(entry: Entry, n: int, order: Exact, goal: int) -> arb:
     )
 
 
-def _sum_work(n: int, goal: int) -> float:
-    """In the units of `laplace.work`."""
-    return n * (4 + goal / 40 + math.sqrt(n) / 4) * (1 + (goal / 400) ** 1.6)
+def _sum_work(n: int, log_ratio: float, goal: int) -> float:
+    """In the units of `laplace.work`. A term of small noncentrality needs a long series."""
+    ratio = math.exp(min(max(log_ratio, -50), 50))
+    slow = min(n, (4 * n + 2 * goal) / ratio)
+    terms = n * (4 + math.sqrt(n) / 8) + slow * chi2.series_length(slow * ratio / 4, goal) / 6
+    return terms * (1 + (goal / 400) ** 1.6)
 
 
-def _prefers_sum(n: int, order: Exact, goal: int) -> bool:
+def _prefers_sum(entry: Entry, n: int, order: Exact, goal: int) -> bool:
     m = 0 if order < 0 else int(order) + 1
     integral = laplace.work(float(m - order), goal, (1 + m) ** 2)
-    return _sum_work(n, goal) < min(integral, _MAX_SUM_WORK)
+    log_ratio = balls.binary_size(entry.spacing / entry.noise) * math.log(2)
+    return _sum_work(n, log_ratio, goal) < min(integral, _MAX_SUM_WORK)
 
 
 def moment_ball(entry: Entry, n: int, order: Exact, goal: int) -> arb:
     """E‖b‖^2r by whichever method is quicker."""
-    return (by_sum if _prefers_sum(n, order, goal) else by_integral)(entry, n, order, goal)
+    return (by_sum if _prefers_sum(entry, n, order, goal) else by_integral)(entry, n, order, goal)
 
 
 def norm_moment(
@@ -85,6 +89,7 @@ def norm_moment(
             for j in range(int(r) + 1)
         ]
         return accuracy.deliver(Value(laplace.moment_of_sum(moments, n)), digits, "closed form")
-    summed = _prefers_sum(n, r, balls.bits_for(count))
+    with balls.precision(53):
+        summed = _prefers_sum(Entry(law), n, r, balls.bits_for(count))
     method, name = (by_sum, "sum over labels") if summed else (by_integral, "Laplace integral")
     return accuracy.certify(lambda goal: method(Entry(law), n, r, goal), count, name)
