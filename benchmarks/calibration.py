@@ -14,11 +14,12 @@ from .measuring import gaussians, pool, show
 RUNS = 200
 _SPECTRUM = Design.from_variances(8, [k**-2.0 for k in range(1, 21)])
 _WIDE = Mixture(1, mu="1e6")
+# Equal Gaussians just above the threshold are left out: their estimates have no variance left.
 CASES: dict[str, tuple[Design, dict[str, Any]]] = {
     "Gaussians, n = 20, d = 8": (gaussians(20, 8), {}),
     "Gaussians, n = 10, d = 8": (gaussians(10, 8), {}),
-    "Gaussians, n = 10, d = 12": (gaussians(10, 12), {}),
-    "Gaussians, n = 10, d = 13": (gaussians(10, 13), {}),
+    "Gaussians, n = 10, d = 30": (gaussians(10, 30), {}),
+    "one Gaussian wider, n = 10, d = 13": (gaussians(10, 12, Gaussian(5)), {}),
     "spectrum k⁻², n = 8, d = 10": (_SPECTRUM, {"d": 10}),
     "spectrum k⁻², n = 8, d = 20, fixed β": (_SPECTRUM, {"beta": [1, -2] * 10}),
     "one mixture, n = 13, d = 3": (gaussians(13, 2, Mixture("1e-4")), {}),

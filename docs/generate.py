@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import multidescent as md
-from multidescent.tables.text import markdown
+from multidescent.tables import text
 
 INTRODUCTION = """# Results
 
@@ -20,6 +20,11 @@ A [verdict](verifying.md) speaks of the claim's default grid, unless SymPy prove
 `multidescent claims NAME` prints a claim with its hypotheses and its grid. The notation is the
 paper's, with v2 = ‖(A⁺)ᵀx‖² and S = bᵀ(I − P)b.
 """
+
+
+def markdown(sentence: str) -> str:
+    """Escaped, but for the backticks around a parameter's name."""
+    return text.markdown(sentence).replace("\\`", "`")
 
 
 def page(report: md.Report) -> str:
