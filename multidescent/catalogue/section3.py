@@ -229,7 +229,7 @@ def _(n: int, d: int, sigma: Value) -> Sides:
     """
     ratio = coordinate_means(n, d, sigma)[1]
     floor = Mixture(sigma).variance / (Value(3) ** (n - d) * sigma**2 * max(1, n - d - 2))
-    note = f"the slope is (1 + E[y²/S])/(d + 1)², and all labels zero alone add {floor:.5g} to that mean"
+    note = f"the slope is (1 + E[y²/S])/(d + 1)²; all labels zero add {floor:.5g} to that mean"
     return (1 + ratio) / (d + 1) ** 2, Value(1) / d**2, note
 
 
