@@ -45,14 +45,14 @@ def _sum_work(n: int, log_ratio: float, goal: int) -> float:
     """In the units of `laplace.work`. A term of small noncentrality needs a long series."""
     ratio = math.exp(min(max(log_ratio, -50), 50))
     slow = min(n, (4 * n + 2 * goal) / ratio)
-    terms = n * (4 + math.sqrt(n) / 8) + slow * chi2.series_length(slow * ratio / 4, goal) / 6
+    terms = n * (3 + math.sqrt(n) / 12) + slow * chi2.series_length(slow * ratio / 4, goal) / 9
     return terms * (1 + (goal / 400) ** 1.6)
 
 
 def _prefers_sum(entry: Entry, n: int, order: Exact, goal: int) -> bool:
     m = 0 if order < 0 else int(order) + 1
     integral = laplace.work(float(m - order), goal, (1 + m) ** 2)
-    log_ratio = balls.binary_size(entry.spacing / entry.noise) * math.log(2)
+    log_ratio = float((entry.spacing / entry.noise).log().mid()) if entry.spacing > 0 else -math.inf
     return _sum_work(n, log_ratio, goal) < min(integral, _MAX_SUM_WORK)
 
 

@@ -9,9 +9,10 @@ import mpmath
 
 from analytic import Mixture, norm_moment
 
-from .measuring import beside_baseline, best_of, show, timed
+from .measuring import beside_baseline, show, timed
 
 mp = mpmath.mp
+ROUNDS = 5
 SIZES, SIGMAS = (10, 30, 100, 300, 1000), ("0.5", "0.1", "1e-3", "1e-10", "1e-30")
 
 
@@ -39,12 +40,13 @@ def by_quad(n: int, sigma: Any) -> Any:
 def speedup(n: int, sigma: str, digits: int) -> float:
     ours = partial(norm_moment, Mixture(sigma), n, digits=digits)
     with mp.workdps(digits + 5):
-        summed, plain = timed(lambda: by_sum(n, mp.mpf(sigma)))
-        if abs(plain / ours().value - 1) > mp.mpf(10) ** (2 - digits):
+        if abs(by_sum(n, mp.mpf(sigma)) / ours().value - 1) > mp.mpf(10) ** (2 - digits):
             raise AssertionError(f"the plain sum differs at n = {n}, sigma = {sigma}")
-        # Twice, since mpmath computes its nodes on the first run.
-        integrated = best_of(lambda: by_quad(n, mp.mpf(sigma)), 2)
-    return min(summed, integrated) / best_of(ours)
+        calls = [*(partial(plain, n, mp.mpf(sigma)) for plain in (by_sum, by_quad)), ours]
+        # In turns, so that a slow spell of the machine falls on all three.
+        rounds = [[timed(call)[0] for call in calls] for _ in range(ROUNDS)]
+    summed, integrated, own = map(min, zip(*rounds, strict=True))
+    return min(summed, integrated) / own
 
 
 def main() -> None:
