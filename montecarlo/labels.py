@@ -13,8 +13,8 @@ MAX_COEFFICIENT = 45
 Dependencies: TypeAlias = tuple[np.ndarray, np.ndarray]
 
 
-def dependencies(labels: np.ndarray) -> Dependencies:
-    """Which columns depend on earlier ones, and for those C with u_j = Σ_k C[k, j]·u_k."""
+def _orthogonalise(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The dependent columns, and Gram and Schmidt's triangle with a 1 in each of their rows."""
     count, rows, width = labels.shape
     basis, triangle = np.zeros((count, width, rows)), np.zeros((count, width, width))
     dependent = np.zeros((count, width), dtype=bool)
@@ -28,6 +28,12 @@ def dependencies(labels: np.ndarray) -> Dependencies:
         dependent[:, j] = norm < _ZERO
         triangle[:, j, j] = np.where(dependent[:, j], 1, norm)
         basis[:, j] = residual[:, :, 0] * (~dependent[:, j] / triangle[:, j, j])[:, None]
+    return dependent, triangle
+
+
+def dependencies(labels: np.ndarray) -> Dependencies:
+    """Which columns depend on earlier ones, and for those C with u_j = Σ_k C[k, j]·u_k."""
+    dependent, triangle = _orthogonalise(labels)
     coefficients = np.linalg.solve(triangle, np.triu(triangle, 1) * dependent[:, None, :])
     return dependent, np.where(abs(coefficients) < _ZERO, 0, coefficients)
 
@@ -90,6 +96,8 @@ def with_noise(
         return labels.astype(float), rng.standard_normal((count, n, width))
     rotated = np.zeros((count, mixtures + width, mixtures))
     if mixtures:
-        rotated[:, :mixtures] = np.linalg.qr(labels.astype(float), mode="r")
+        # Not LAPACK's QR: rounding picks its signs, and a seed would vary with the processor.
+        dependent, triangle = _orthogonalise(labels)
+        rotated[:, :mixtures] = triangle * ~dependent[:, :, None]
     beside = rng.standard_normal((count, mixtures, width))
     return rotated, np.concatenate([beside, wishart_root(rng, count, n - mixtures, width)], axis=1)

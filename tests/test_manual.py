@@ -50,7 +50,9 @@ def test_the_notebook(tmp_path):
     for cell in notebook["cells"]:
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
-    assert names["report"].holds and "\\toprule" in (tmp_path / "risks.tex").read_text("utf-8")
+    # At n = 5, d = 100 plain simulation gives 0.1993, and the approximation is 0.2016.
+    assert names["report"].verdict == "refuted" and "n=5, d=100" in str(names["report"])
+    assert "\\toprule" in (tmp_path / "risks.tex").read_text("utf-8")
 
 
 @pytest.mark.parametrize("package", [analytic, montecarlo, md])
