@@ -16,16 +16,17 @@ from analytic.exact import ZERO, Exact
 from analytic.features import Feature, as_feature
 from analytic.model import Model, Problem
 
-from . import averaging, workers
+from . import averaging, gaps, workers
 from .averaging import BudgetWarning, Settings, Source
 from .columns import Columns
-from .over import Over, heavy_sizes
+from .over import Over
 from .proposal import Proposal, rare_mixtures
 from .under import Under
 
 MAX_ENTRIES = 2 * 10**7  # of one draw's largest array
 _CACHE_ENTRIES = 150_000
 _BLOCK = 32
+_TINY = 1e-295  # products below this may have lost digits to underflow
 _PILOT_STREAM = 2**32
 
 
@@ -103,11 +104,25 @@ def _under(
     return Columns.of(n, drawn, own_units=True), sizes, parts, logs
 
 
+def _check_range(
+    columns: Columns, problem: Problem, signal: np.ndarray, squares: list[Exact], logs: list[float]
+) -> None:
+    """A bias, or a β², too small for float64 must be too small to matter."""
+    d = problem.d
+    if not problem.needs_bias:
+        return
+    lost = any(square and x < _TINY for square, x in zip(squares[:d], signal, strict=False))
+    slack = math.log(_TINY) + lost * max(0.0, math.log(columns.variance[:d].max()))
+    usual = [math.log(columns.n / d), gaps.log_usual_bias(columns, d, signal), 0.0]
+    if np.add(usual, logs).max() < slack + logs[1] - math.log(averaging.ERROR_FLOOR):
+        raise LimitError("this bias lies outside the range of float64; use analytic.risk_bounds")
+
+
 def _sampler(
     laws: Sequence[tuple[Feature, Exact]], problems: Sequence[Problem], rtol: float, reduce: bool
 ) -> _Sampler:
     n, laws = problems[0].n, laws[: problems[-1].d]
-    features = [law for law, _ in laws]
+    features, boost = [law for law, _ in laws], 0.0
     if problems[0].d < n:
         columns, sizes, parts, logs = _under(features, problems, reduce)
         kernel: Under | Over = Under(columns, sizes)
@@ -115,8 +130,10 @@ def _sampler(
         columns, sizes = Columns.of(n, features, own_units=False), sorted({p.d for p in problems})
         unit = max(square for _, square in laws) if problems[-1].needs_bias else ZERO
         signal = np.array([float(square / unit) if unit else 0.0 for _, square in laws])
-        heavy = heavy_sizes(columns, sizes) if any(p.needs_variance for p in problems) else set()
-        kernel = Over(columns, sizes, signal, heavy, reduce)
+        kernel = Over(columns, sizes, signal, any(p.needs_variance for p in problems), reduce)
+        for d in (d for d in sizes if signal[:d].any()):
+            usual = math.log(columns.floor(d, usual=True)) - gaps.log_usual_bias(columns, d, signal)
+            boost = max(boost, usual)
         parts = [[sizes.index(p.d), len(sizes) + sizes.index(p.d)] for p in problems]
         logs = [
             [
@@ -125,12 +142,15 @@ def _sampler(
             ]
             for p in problems
         ]
+        for p, weights in zip(problems, logs, strict=True):
+            _check_range(columns, p, signal, [square for _, square in laws], weights)
     if kernel.entries > MAX_ENTRIES:
         raise LimitError(
             f"one draw would hold {kernel.entries:.1e} numbers, and the limit on memory is "
             f"{MAX_ENTRIES:.0e}. Use analytic.risk or analytic.risk_bounds"
         )
-    return _Sampler(kernel, Proposal(columns, sizes, rtol), np.array(parts), np.array(logs))
+    proposal = Proposal(columns, sizes, rtol, boost)
+    return _Sampler(kernel, proposal, np.array(parts), np.array(logs))
 
 
 def _value(mean: float, error: float, log_scale: float, method: str) -> Value:
@@ -146,14 +166,15 @@ def _source(sampler: _Sampler, sizes: list[int], settings: Settings) -> Source:
     budget = settings.max_draws or averaging.DEFAULT_WORK / work
     if proposal.least_draws > budget:
         raise LimitError(
-            "simulation cannot cover the events that carry this risk: with about as many narrow "
-            f"mixtures as samples they need {proposal.least_draws:.0e} draws, and the budget is "
-            f"{budget:.0e}. Use analytic.risk_bounds"
+            "simulation cannot cover the events that carry this risk: they are long relations "
+            f"among the labels, or several at once, and need {proposal.least_draws:.0e} draws. "
+            f"The budget is {budget:.0e}. Use analytic.risk_bounds"
         )
     sampler.block = int(max(1, min(_BLOCK, budget // 100))) if proposal.families else 1
     sampler.starts = np.flatnonzero(np.diff(sizes) == 1)
     batch = max(1, _CACHE_ENTRIES // kernel.entries)
-    source = Source(sampler, work, batch, sampler.block, len(sizes), int(proposal.least_draws))
+    least = int(max(proposal.least_draws, kernel.least_draws * (1 + 3 * bool(proposal.families))))
+    source = Source(sampler, work, batch, sampler.block, len(sizes), least)
     averaging.refuse_if_too_long(
         averaging.first_round(source, settings) * source.block, source, settings
     )
@@ -165,6 +186,7 @@ def _run(
 ) -> tuple[dict[int, Value], dict[int, Value]]:
     proposal, budget, batch = sampler.proposal, settings.max_draws or math.inf, source.batch
     pilot = min(max(1000, 12 * len(proposal.shares)), 4000, budget / 2) if proposal.families else 1
+    pilot = max(pilot, sampler.kernel.least_draws // 8)
     rng = averaging.generator(settings.seed, _PILOT_STREAM, sizes[0])
     sampler.pilot(rng, math.ceil(pilot / sampler.block), int(min(batch, max(pilot, 16))))
     result = averaging.average(source, settings, sizes[0])

@@ -1,7 +1,8 @@
 """Near a threshold one draw of V has infinite variance, so one row's noise is integrated out.
 
 Rows are exchangeable, so V = n·E[yᵀΣy/‖y‖⁴], where y is one row's part in the null space of the
-others. Given those and the labels y is Gaussian, and the mean is one integral over t.
+others. Given those and the labels y is Gaussian, and the mean is one integral over t. The rule is
+for scales without a wide gap near the n-th; `tilted_rows` takes the others.
 """
 
 from __future__ import annotations
@@ -14,24 +15,6 @@ from .pseudoinverse import Fit, flipped
 
 MAX_NULLITY = 200
 _STEP = 0.45  # in log t: the rule errs by 1e-7
-_RARE = math.log(300)
-
-
-def is_heavy(n: int, seen: np.ndarray, variance: np.ndarray) -> bool:
-    """Whether rare, nearly singular draws carry V's variance, for Gaussians of variances `seen`.
-
-    The least eigenvalue of AAᵀ is near 1/t with a chance like t^((n−1)/2)·Π(1 + t·s)^(−1/2).
-    """
-    logs = np.log(seen)
-    start = -np.sort(logs)[::-1][min(n, len(logs)) - 1] - math.log(len(logs)) - 2
-    u = np.linspace(start, max(2 - logs.min(), start + 1), 120)[:, None]
-    damping = np.logaddexp(0, u + logs)
-    chance = (n - 1) / 2 * u[:, 0] - damping.sum(axis=1) / 2
-    tilted = logs - damping
-    value = np.logaddexp.reduce(tilted + np.log(variance), axis=1)
-    value -= 2 * np.logaddexp.reduce(tilted, axis=1)
-    peak = int(chance.argmax())
-    return bool(chance[peak] - chance[peak + (chance + 2 * value)[peak:].argmax()] > _RARE)
 
 
 def integrated_row(

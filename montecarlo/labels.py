@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-_ZERO = 1e-9  # labels are small integers, so a true residual is far above this
+ZERO = 1e-9  # labels are small integers, so a true residual is far above this
 MAX_COEFFICIENT = 45
 
 
@@ -25,7 +25,7 @@ def _orthogonalise(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             residual -= basis[:, :j].transpose(0, 2, 1) @ along
             triangle[:, :j, j] += along[:, :, 0]
         norm = np.sqrt((residual * residual).sum(axis=(1, 2)))
-        dependent[:, j] = norm < _ZERO
+        dependent[:, j] = norm < ZERO
         triangle[:, j, j] = np.where(dependent[:, j], 1, norm)
         basis[:, j] = residual[:, :, 0] * (~dependent[:, j] / triangle[:, j, j])[:, None]
     return dependent, triangle
@@ -35,7 +35,7 @@ def dependencies(labels: np.ndarray) -> Dependencies:
     """Which columns depend on earlier ones, and for those C with u_j = Σ_k C[k, j]·u_k."""
     dependent, triangle = _orthogonalise(labels)
     coefficients = np.linalg.solve(triangle, np.triu(triangle, 1) * dependent[:, None, :])
-    return dependent, np.where(abs(coefficients) < _ZERO, 0, coefficients)
+    return dependent, np.where(abs(coefficients) < ZERO, 0, coefficients)
 
 
 def among(labels: np.ndarray, whole: Dependencies, kept: np.ndarray) -> Dependencies:
@@ -58,7 +58,7 @@ def first_relation(labels: np.ndarray) -> np.ndarray:
     """
     count, _, width = labels.shape
     triangle = np.asarray(np.linalg.qr(labels.astype(float), mode="r"))
-    small = abs(np.diagonal(triangle, axis1=1, axis2=2)) < _ZERO
+    small = abs(np.diagonal(triangle, axis1=1, axis2=2)) < ZERO
     found = np.flatnonzero(small.any(axis=1))
     last, triangle = small[found].argmax(axis=1), triangle[found]
     before = np.arange(width) < last[:, None]

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from . import heavy_tails, pseudoinverse
+from . import gaps, heavy_tails, pseudoinverse, tilted_rows
 from . import labels as algebra
 from .columns import Columns
 from .pseudoinverse import Fit, flipped
@@ -18,34 +19,62 @@ _GRAM, _GRAM_WITH_BIAS, _QR, _UPDATE = 1e6, 1e3, 1e10, 1e4
 _LONGEST_RUN = 200
 
 
-def heavy_sizes(columns: Columns, sizes: list[int]) -> set[int]:
-    """The sizes at which a row's noise must be integrated out."""
-    n, noise, variance, heavy = columns.n, columns.sigma**2, columns.variance, set()
-    for d in sizes:
-        if not 2 <= d - n <= heavy_tails.MAX_NULLITY:
-            continue
-        floor, own = columns.floor(d), variance[:d]
-        # The integral cannot resolve a column that is both this narrow and this wide.
-        if ((noise[:d] < 1e-24 * floor) & (own > 1e20 * floor)).any():
-            continue
-        # Also under each relation: a mixture's labels all zero, or a row's.
-        narrow = [j for j in columns.mixtures if j < d and noise[j] < floor / 10 < own[j] / 100]
-        cases = [own, *(np.where(np.arange(d) == j, noise[:d], own) for j in narrow)]
-        if (columns.mixtures < d).sum() >= n:
-            cases.append(noise[:d])
-        if d - n < HEAVY_ROOM or any(heavy_tails.is_heavy(n, seen, own) for seen in cases):
-            heavy.add(d)
-    return heavy
+def _is_heavy(columns: Columns, d: int) -> bool:
+    """Whether a plain draw of V has too heavy a tail."""
+    n, variance = columns.n, columns.variance[:d]
+    return 2 <= d - n <= heavy_tails.MAX_NULLITY and (
+        d - n < HEAVY_ROOM or any(gaps.is_heavy(n, x, variance) for x in gaps.cases(columns, d))
+    )
+
+
+def _log_cancellation(columns: Columns, d: int, signal: np.ndarray) -> float:
+    """How far a usual draw's bias lies below the signal that it is what is left of."""
+    if not signal[:d].any():
+        return 0.0
+    return math.log(signal[:d] @ columns.variance[:d]) - gaps.log_usual_bias(columns, d, signal)
+
+
+def _rows_to_tilt(columns: Columns, d: int, signal: np.ndarray, heavy: bool) -> int:
+    """Enough rows that the mean, given the others, has a light tail; none without a gap."""
+    n, floor, biased = columns.n, columns.floor(d), bool(signal[:d].any())
+    # V grows like 1/δ², and so does the bias, or like 1/δ⁴ where β lies on wide columns alone.
+    # With many columns a tilted draw is dear, and only tails that carry the mean are taken.
+    wide = biased and gaps.log_usual_bias(columns, d, signal) < math.log(floor / 10)
+    dear = d - n > heavy_tails.MAX_NULLITY
+    before, after = (4 if wide else 1, 2) if dear else (7 if wide else 2, 4)
+    gap = gaps.first_gap(columns, d, range(n - before, n + after + 1))
+    # The integral over one row cannot resolve a column that is both this narrow and this wide.
+    extreme = (columns.sigma[:d] ** 2 < 1e-24 * floor) & (columns.variance[:d] > 1e20 * floor)
+    if gap is None and not (heavy and extreme.any()):
+        return 0
+    tilted_rows.check_resolution(columns, d)
+    return min(n, max(4 if biased else 3, n + 2 - (gap or n)))
 
 
 @dataclass(frozen=True)
 class _Run:
-    """A fit at size `start`, carried on to size `stop` by rank-one steps."""
+    """A fit at size `start`, carried on to size `stop` by rank-one steps.
+
+    If `heavy`, one row is integrated out. Otherwise the last `tilted` rows may be tilted.
+    """
 
     start: int
     stop: int
-    ratio: float
+    fit: str
     heavy: bool
+    tilted: int
+
+
+def _alone(columns: Columns, d: int, signal: np.ndarray, noisy: bool) -> _Run:
+    """The quickest way to draw this size that keeps its digits and sees its tail."""
+    heavy = noisy and _is_heavy(columns, d)
+    tilted = _rows_to_tilt(columns, d, signal, heavy)
+    ratio = math.log(columns.variance[:d].max() / columns.floor(d))
+    lost = _log_cancellation(columns, d, signal)
+    if heavy or tilted or d == columns.n or max(ratio, lost) > math.log(_QR):
+        return _Run(d, d, "basis", heavy and not tilted, tilted)
+    gram = ratio <= math.log(_GRAM_WITH_BIAS if signal.any() else _GRAM)
+    return _Run(d, d, "gram" if gram else "qr", False, 0)
 
 
 class Over:
@@ -56,12 +85,13 @@ class Over:
     """
 
     def __init__(
-        self, columns: Columns, sizes: list[int], signal: np.ndarray, heavy: set[int], reduce: bool
+        self, columns: Columns, sizes: list[int], signal: np.ndarray, noisy: bool, reduce: bool
     ) -> None:
         n, first = columns.n, sizes[0]
+        runs = [_alone(columns, d, signal, noisy) for d in sizes]
         common = Counter(columns.sigma[:first][columns.mu[:first] == 0].tolist()).most_common(1)
         base = np.zeros(sizes[-1], dtype=bool)
-        if common and not heavy:
+        if common and not any(run.heavy or run.tilted for run in runs):
             base[:first] = (columns.mu[:first] == 0) & (columns.sigma[:first] == common[0][0])
         k, others = int(base.sum()), int((~base).sum())
         held = len(columns.mixtures) + others
@@ -81,31 +111,55 @@ class Over:
             (self._freedom - self._kept) * self._signal[0] * self._columns.variance[0]
         )
         self._sizes = np.array(sizes) - k + self._kept
-        self._runs = self._plan([(d - k + self._kept, d in heavy, columns.floor(d)) for d in sizes])
+        self._runs = self._joined(columns, signal, runs, self._kept - k)
         self._integrated = range(n if n <= 8 else 4)
         width = len(self._signal)
-        self.entries = n * len(columns.mixtures) + max(
-            width * (width if run.heavy or run.ratio > _QR else self._rows + run.stop - run.start)
-            for run in self._runs
-        )
+        self.entries = n * len(columns.mixtures) + max(map(self._entries, self._runs))
         self.work = 2e-8 * (self._rows * width + n * len(columns.mixtures))
         self.work += sum(map(self._price, self._runs))
+        self.least_draws = max(
+            (tilted_rows.LEAST_DRAWS // self._repeats(run) for run in runs if run.tilted), default=0
+        )
 
-    def _plan(self, sizes: list[tuple[int, bool, float]]) -> list[_Run]:
-        variance, runs, start, reach = self._columns.variance, list[_Run](), 0, 0.0
-        for d, heavy, floor in sizes:
-            if not heavy and d - start <= _LONGEST_RUN and variance[start:d].max(initial=0) < reach:
-                runs[-1] = replace(runs[-1], stop=d)
+    @staticmethod
+    def _joined(columns: Columns, signal: np.ndarray, alone: list[_Run], shift: int) -> list[_Run]:
+        """The runs, each carried on over the sizes that steps reach with enough digits."""
+        variance, runs, start, reach = columns.variance, list[_Run](), 0, 0.0
+        for run in alone:
+            d, plain = run.start, not (run.heavy or run.tilted)
+            if np.ptp(signal):  # steps subtract one β² from the others
+                plain = plain and _log_cancellation(columns, d, signal) < math.log(_QR)
+            if plain and d - start <= _LONGEST_RUN and variance[start:d].max(initial=0) < reach:
+                runs[-1] = replace(runs[-1], stop=d + shift)
             else:
-                runs.append(_Run(d, d, variance[:d].max() / floor, heavy))
-                start, reach = d, 0.0 if heavy else _UPDATE * floor
+                runs.append(replace(run, start=d + shift, stop=d + shift))
+                start, reach = d, plain * _UPDATE * columns.floor(d)
         return runs
 
-    def _price(self, run: _Run) -> float:
+    def _entries(self, run: _Run) -> int:
+        width, nullity = len(self._signal), run.start - self._rows + run.tilted
+        if run.tilted:
+            return max(width * width, self._repeats(run) * (width * nullity + 200))
+        return width * (width if run.fit == "basis" else self._rows + run.stop - run.start)
+
+    def _tilted_price(self, run: _Run) -> float:
+        nullity = run.start - self._rows + run.tilted
+        work = run.tilted * (2e-5 + run.start * (3e-7 + 3e-8 * nullity))
+        return work + 4e-10 * run.start * nullity**2
+
+    def _fit_price(self, run: _Run) -> float:
         n, d, steps = self._rows, run.start, run.stop - run.start
         work = 2e-6 + 1e-8 * n * d + 1.5e-10 * (n * n * d + 4 * steps * run.stop * (n + steps))
-        if run.heavy or run.ratio > _QR:
-            work += 1e-5 + 2e-8 * d * d + 3e-10 * d * (d - n) ** 2
+        return work + (run.fit == "basis") * (1e-5 + 2e-8 * d * d + 3e-10 * d * (d - n) ** 2)
+
+    def _repeats(self, run: _Run) -> int:
+        """Tilted rows are drawn again until they cost as much as the rows before them."""
+        return math.ceil(2 * self._fit_price(run) / self._tilted_price(run))
+
+    def _price(self, run: _Run) -> float:
+        n, d, work = self._rows, run.start, self._fit_price(run)
+        if run.tilted:
+            return work + self._repeats(run) * self._tilted_price(run)
         return work + run.heavy * len(self._integrated) * (
             1e-5 + (d - n) * (4e-6 + 3e-9 * d * (d - n))
         )
@@ -129,10 +183,17 @@ class Over:
         variances, biases = np.zeros((2, count, len(columns.sigma) + 1))
         for run in self._runs:
             d, s = run.start, columns.variance[: run.start]
-            if run.heavy or run.ratio > _QR or d == self._rows:
+            if run.tilted:
+                variances[:, d], biases[:, d] = tilted_rows.draw(
+                    *(rng, means[:, :, :d], noise[:, :, :d], columns, self._signal),
+                    rows=run.tilted,
+                    repeats=self._repeats(run),
+                )
+                continue
+            if run.fit == "basis":
                 parts = means[:, :, :d], noise[:, :, :d], columns.mu[:d], columns.sigma[:d]
                 fit = pseudoinverse.by_basis(*parts)
-            elif run.ratio > (_GRAM_WITH_BIAS if self._has_bias else _GRAM):
+            elif run.fit == "qr":
                 fit = pseudoinverse.by_qr(matrix[:, :, :d])
             else:
                 fit = pseudoinverse.by_gram(matrix[:, :, :d])

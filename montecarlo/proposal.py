@@ -14,6 +14,7 @@ import numpy as np
 
 from analytic import LimitError
 
+from . import gaps
 from . import labels as algebra
 from .columns import Columns
 from .relations import Relations, impose
@@ -55,8 +56,11 @@ def _log_gains(columns: Columns, sizes: list[int], *, usual: bool = False) -> np
     return np.array(gains)
 
 
-def rare_mixtures(columns: Columns, sizes: list[int]) -> np.ndarray:
-    """The mixtures whose relations carry a share of the risk worth finding."""
+def rare_mixtures(columns: Columns, sizes: list[int], log_boost: float = 0.0) -> np.ndarray:
+    """The mixtures whose relations carry a share of the risk worth finding.
+
+    A relation raises the bias by exp(`log_boost`) times as much as it raises V.
+    """
     gains, n = _log_gains(columns, sizes), columns.n
     (narrow,) = (gains > math.log(_NARROW)).nonzero()
     if not len(narrow):
@@ -66,19 +70,23 @@ def rare_mixtures(columns: Columns, sizes: list[int]) -> np.ndarray:
         math.log(Relations(min(width, MAX_WIDTH), n).mass.sum()) + 2 * max(0, width - MAX_WIDTH) / n
     )
     power = 2 if len(narrow) >= n else 1  # a row relation lowers a floor that counts twice
-    return narrow[power * gains[narrow] + log_mass - n * math.log(3) > math.log(_NEGLIGIBLE)]
+    log_share = power * gains[narrow] + log_boost + log_mass - n * math.log(3)
+    return narrow[log_share > math.log(_NEGLIGIBLE)]
 
 
 class Proposal:
     """The law that labels are drawn from. `shares` weighs the plain law and then each cell."""
 
-    def __init__(self, columns: Columns, sizes: list[int], rtol: float) -> None:
+    def __init__(self, columns: Columns, sizes: list[int], rtol: float, log_boost: float) -> None:
         self.n, self.width = columns.n, len(columns.mixtures)
         self.families: list[Family] = []
         self.least_draws = 0.0
-        self.rare = rare_mixtures(columns, sizes)
+        self.rare = rare_mixtures(columns, sizes, log_boost)
         if len(self.rare):
             self._plan(columns, sizes, rtol)
+            for d in sizes if sizes[0] > self.n else ():
+                if log_chance := gaps.log_chance_of_more_relations(columns, d, rtol / 5):
+                    self._leave_to_chance(log_chance)
         parts = [self._first_guess(family) for family in self.families]
         rest = [(1 - _PLAIN) / len(parts) * part for part in parts]
         self.shares = np.concatenate([[_PLAIN if parts else 1.0], *rest])

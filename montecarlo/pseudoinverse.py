@@ -53,12 +53,17 @@ def by_qr(matrix: np.ndarray) -> Fit:
     return Fit(q @ flipped(np.linalg.inv(r)), matrix)
 
 
+def sharp_columns(mu: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+    """The mixtures whose relations are applied to the labels, widest first."""
+    order = np.argsort(-mu, kind="stable")
+    return order[(mu > _SHARP * sigma)[order]]
+
+
 def by_basis(means: np.ndarray, noise: np.ndarray, mu: np.ndarray, sigma: np.ndarray) -> Fit:
     """For any scales: small entries come out as products, never as differences."""
     count, n, d = noise.shape
     small = noise * sigma
-    sharp = np.argsort(-mu, kind="stable")
-    sharp = sharp[(mu > _SHARP * sigma)[sharp]]
+    sharp = sharp_columns(mu, sigma)
     matrix = means * mu + small
     if len(sharp):
         # A = matrix·(I + shear): a dependent column gives way to what is left of its noise.

@@ -26,6 +26,8 @@ def _inverse_moments(dimensions: int, offset: np.ndarray) -> tuple[np.ndarray, n
 class Under:
     """One draw of V for each size. Columns must be in their own units."""
 
+    least_draws = 0
+
     def __init__(self, columns: Columns, sizes: list[int]) -> None:
         self.columns, self.sizes = columns, sizes
         n, width, mixtures = columns.n, sizes[-1], len(columns.mixtures)

@@ -1,0 +1,127 @@
+"""Eigenvalues and eigenvectors of a symmetric matrix, in float64 and refined to any precision."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat
+
+from . import balls, inputs, progress
+from .errors import LimitError
+from .exact import ONE, Exact
+
+EPS = float(np.finfo(float).eps)
+_CLUSTER = 10**6  # eigenvalues closer than this many residuals are separated together
+_MAX_ROUNDS = 200
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """The matrix is within `error` of U·diag(values)·Uᵀ, and `vectors` within `slip` of U.
+
+    U is orthogonal, and both distances are in the 2-norm. `digits` is None for float64.
+    """
+
+    values: list[Exact]
+    vectors: Any
+    error: Exact
+    slip: Exact
+    digits: int | None = None
+
+    def floats(self) -> np.ndarray:
+        return self.vectors if self.digits is None else _array(self.vectors).astype(float)
+
+    def rotated(self, beta: Sequence[Exact]) -> list[Exact]:
+        """Uᵀβ, within `slip`·‖β‖."""
+        if self.digits is None:
+            unit = max(map(abs, beta)) or ONE
+            along = self.vectors.T @ np.array([float(b / unit) for b in beta])
+            return [inputs.rational("beta", b) * unit for b in along]
+        with balls.precision(_bits(self.digits)):
+            along = arb_mat([[balls.ball(b) for b in beta]]) * self.vectors
+            return [_decimal(b, self.digits + 5) for b in along.entries()]
+
+
+def _norm(matrix: np.ndarray) -> float:
+    """A bound on the 2-norm that is far closer than Frobenius's."""
+    return float(np.linalg.norm(matrix.T @ matrix)) ** 0.5
+
+
+def in_float64(matrix: np.ndarray, *, proved: bool = False) -> Decomposition:
+    """With the residuals as measured or, if `proved`, with the worst rounding in measuring them."""
+    size, top = len(matrix), float(abs(matrix).max())
+    values, vectors = np.linalg.eigh(matrix / top)
+    skew = _norm(vectors.T @ vectors - np.eye(size))
+    residual = _norm(matrix / top - (vectors * values) @ vectors.T)
+    rounding = EPS * (4 * (size + 2) * size if proved else size**0.5 + 1)
+    error = residual + (skew + rounding) * abs(values).max()
+    unit = inputs.rational("covariance", top)
+    exact = [inputs.rational("covariance", value) * unit for value in values]
+    slack = (inputs.rational("error", x) for x in (error, skew + rounding))
+    return Decomposition(exact, vectors, next(slack) * unit, next(slack))
+
+
+def _bits(digits: int) -> int:
+    return balls.bits_for(digits) + 30
+
+
+def _decimal(number: arb, digits: int) -> Exact:
+    return inputs.rational("covariance", number.mid().str(digits, radius=False), 10**8)
+
+
+def _array(matrix: arb_mat) -> np.ndarray:
+    return np.array(matrix.entries(), dtype=object).reshape(matrix.nrows(), matrix.ncols())
+
+
+def _size(entries: np.ndarray) -> arb:
+    """An upper bound on the Frobenius norm."""
+    sizes = abs(entries.ravel())
+    return (sizes @ sizes).upper().sqrt().upper()
+
+
+def _correction(turned: np.ndarray, values: np.ndarray, residual: arb) -> arb_mat:
+    """A rotation that takes most of the rest out of the nearly diagonal `turned`.
+
+    Between eigenvalues that are apart it is Newton's step, and within a cluster float64's answer.
+    """
+    order = np.argsort([value.mid() for value in values])
+    (cuts,) = np.nonzero([gap > _CLUSTER * residual for gap in np.diff(values[order])])
+    clusters, gaps = np.split(order, cuts + 1), values - values[:, None]
+    for cluster in clusters:
+        gaps[np.ix_(cluster, cluster)] = arb.pos_inf()
+    step = turned / gaps + np.eye(len(values), dtype=int).astype(object)
+    for cluster in (cluster for cluster in clusters if len(cluster) > 1):
+        block = turned[np.ix_(cluster, cluster)] + np.diag(values[cluster] - values[cluster[0]])
+        inner = np.linalg.eigh((block / residual).astype(float))[1]
+        step[:, cluster] = _array(arb_mat(step[:, cluster].tolist()) * arb_mat(inner.tolist()))
+    return arb_mat(step.tolist())
+
+
+def refined(entries: np.ndarray, start: np.ndarray, digits: int) -> Decomposition:
+    """Of the symmetric part of exact `entries`, to `digits` digits of the largest eigenvalue.
+
+    It is Ogita and Aishima's refinement of the vectors `start`, and Arb proves the errors.
+    """
+    with balls.precision(_bits(digits)):
+        size, goal = len(entries), arb(10) ** -digits
+        matrix = arb_mat([[balls.ball(entry) for entry in row] for row in entries])
+        matrix, vectors = (matrix + matrix.transpose()) / 2, arb_mat(start.tolist())
+        eye = arb_mat(np.eye(size).tolist())
+        for _ in progress.track(range(_MAX_ROUNDS), "eigenvalues"):
+            defect = eye - vectors.transpose() * vectors
+            if not (skew := _size(_array(defect))) < goal:
+                vectors = (vectors + vectors * defect / 2).mid()
+                continue
+            turned = _array(vectors.transpose() * (matrix * vectors))
+            values = np.array([value.mid() for value in turned.diagonal()])
+            turned -= np.diag(values)
+            residual, top = _size(turned), max(abs(values))
+            if residual < goal * top:
+                exact = [_decimal(value, digits + 5) for value in values]
+                error, slip = Exact(4, -digits) * max(map(abs, exact)), Exact(2, -digits)
+                return Decomposition(exact, vectors, error, slip, digits)
+            vectors = (vectors * _correction(turned, values, residual)).mid()
+    raise LimitError(f"the eigenvalues did not reach {digits} digits; their defect is {skew}")
