@@ -45,14 +45,14 @@ def asymptotic_risk(
     """
     model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
     size, count = read_size(design, d), inputs.digit_count(digits)
-    aim = count if digits or design._covariance is None else 10
-    features, model, basis = posing.independent(design, model, aim, insist=digits is not None)
-    problem = Problem.of(design.n, features, size, model)
+    asked = None if digits is None else count
+    posed = posing.pose(design, model, asked or posing.DEFAULT_DIGITS, insist=asked is not None)
+    problem = Problem.of(design.n, posed.features, size, posed.model)
     if problem.d > problem.n and (problem.needs_variance or problem.needs_bias):
         fit = accuracy.certify(lambda goal: _overparameterised(problem, goal), count, METHOD)
     elif problem.d == problem.n and problem.needs_variance:
         fit = Value(math.inf)
     else:
         fit = Value(problem.noise * problem.d / max(1, problem.n - problem.d))
-    result = posing.widen((fit + problem.omitted) * problem.scale, basis, design.n, problem.scale)
-    return accuracy.deliver(result, digits, METHOD)
+    result = ((fit + problem.omitted) * problem.scale)._labelled(METHOD, count)
+    return posed.deliver(result, problem, asked)._labelled(METHOD, count)

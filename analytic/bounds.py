@@ -11,7 +11,6 @@ from flint import arb
 
 from . import accuracy, balls, inputs, laplace, posing, progress, risks
 from .design import Design
-from .errors import LimitError
 from .exact import ZERO, Exact
 from .features import Feature
 from .inputs import Number
@@ -175,35 +174,11 @@ def best(problem: Problem, digits: int | None = None) -> Value:
     return _assemble(problem, best_variance(problem) if problem.needs_variance else None)
 
 
-def _of_covariance(design: Design, model: Model) -> Value:
-    """The crude bounds, widened by a proved bound on the error of float64's eigenvalues."""
-    matrix = design._covariance
-    assert matrix is not None
-    features, turned, basis = posing.independent(design, model, 0, insist=False)
-    problem = Problem.of(design.n, features, len(design), turned)
-    if matrix.is_diagonal or problem.d <= problem.n or risks.settled(problem) is not None:
-        return best(problem)
-    spread = float(matrix.variances[0] / matrix.variances[matrix.rank - 1])
-    error = inputs.rational("error", matrix.proved_error() * spread)
-    if error > 0.25:
-        raise LimitError(
-            f"this covariance's smallest eigenvalue is {1 / spread:.1e} of its largest, too small "
-            "to be proved in float64. Pass the eigenvalues to Design.from_variances"
-        )
-    lowest = highest = problem
-    if model.beta is not None:  # only ‖β‖² survives the rotation unharmed
-        evenly = [sum((b * b for b in model.beta), ZERO) * g.count for g in problem.groups]
-        groups = tuple(replace(g, signal=b) for g, b in zip(problem.groups, evenly, strict=True))
-        lowest, highest = problem.variance_only(), replace(problem, groups=groups)
-    lower, upper = crude(lowest) * (1 - error), crude(highest) * (1 + error) / (1 - error)
-    return Value.between(lower, upper)
-
-
 def by_bounds(design: Design, d: Number | None, model: Model, digits: int | None = None) -> Value:
     size, count = read_size(design, d), None if digits is None else inputs.digit_count(digits)
-    if design._covariance is not None:
-        return _of_covariance(design, model)
-    result = best(Problem.of(design.n, design.features, size, model), count)
+    posed = posing.pose(design, model, posing.ROUGH_DIGITS, proved=True)
+    problem = Problem.of(design.n, posed.features, size, posed.model)
+    result = posed.widen(best(problem, count), problem, proved=True)
     return result._labelled(result.method, count)
 
 

@@ -1,176 +1,187 @@
-"""A full covariance matrix, rotated to its eigenbasis with the error of doing so."""
+"""A full covariance matrix: its rank, and its eigenbasis at each level of precision."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import mpmath
 import numpy as np
 
-from . import inputs
+from . import eigenvalues, inputs, matrices, roundoff
+from .eigenvalues import Decomposition
 from .errors import InputError, LimitError
 from .exact import ZERO, Exact
+from .roundoff import EPS32, NEGLIGIBLE, Roundoff
 
-MAX_SIZE = 4000
-MAX_PRECISE_SIZE = 120
-_EPS = float(np.finfo(float).eps)
-_NEGLIGIBLE = 1e-5  # the largest share of the top eigenvalue that a stated rank may drop
+QUICK_SIZE = 300  # refined in about two seconds
+MAX_REFINED_SIZE = 1500  # at the first level, in a few minutes
+ANY_DIGITS_SIZE = 120
+_LEVELS = [30 * 2**k for k in range(10)]  # fixed, so that no result depends on earlier calls
+_COARSEST = float(np.finfo(np.float16).eps)
 
 
 @dataclass(frozen=True)
 class Eigenbasis:
-    """Eigenvalues, largest first, and β along them. `error` is relative to the largest."""
+    """The eigenvalues that the rank keeps, largest first, and their places in a decomposition."""
 
-    variances: list[Exact]
-    beta: tuple[Exact, ...] | None
-    error: Exact
+    whole: Decomposition
+    kept: list[int]
 
+    @property
+    def values(self) -> list[Exact]:
+        return [self.whole.values[i] for i in self.kept]
 
-def _read(matrix: Any) -> tuple[np.ndarray, float]:
-    """The entries, as float64 or as Exact, and the relative size of their round-off."""
-    rows = matrix.tolist() if hasattr(matrix, "rows") else matrix  # SymPy's and mpmath's matrices
-    source = np.asarray(rows) if hasattr(rows, "__array__") else np.array(rows, dtype=object)
-    if source.ndim != 2 or source.shape[0] != source.shape[1] or not source.size:
-        raise InputError(f"covariance must be a square matrix; got shape {source.shape}")
-    if len(source) > MAX_SIZE:
-        raise LimitError(
-            f"covariance must have at most {MAX_SIZE:,} rows; got {len(source):,}. "
-            "Pass its eigenvalues to Design.from_variances"
-        )
-    if source.dtype == object and all(type(entry) is float for entry in source.flat):
-        source = source.astype(float)
-    if source.dtype.kind == "f" and source.itemsize <= 8 and np.isfinite(source).all():
-        printed = source if source.itemsize == 8 else source.astype(str)
-        return printed.astype(float), float(np.finfo(source.dtype).eps)
-    exact = [inputs.rational(f"covariance{list(at)}", x, 150) for at, x in np.ndenumerate(source)]
-    return np.array(exact, dtype=object).reshape(source.shape), _EPS
+    @property
+    def dropped(self) -> list[Exact]:
+        return [self.whole.values[i] for i in set(range(len(self.whole.values))) - set(self.kept)]
 
 
 class Covariance:
-    """A symmetric positive semidefinite matrix whose rank is beyond doubt."""
+    """A symmetric positive semidefinite matrix of known rank. `doubts` are what to warn of.
 
-    def __init__(self, matrix: Any, rank: int | None) -> None:
-        self.source, roundoff = _read(matrix)
-        self.matrix = self._symmetric(self.source.astype(float), roundoff)
-        size, diagonal = len(self.matrix), np.diag(self.matrix)
-        self.is_diagonal = np.count_nonzero(self.matrix) == np.count_nonzero(diagonal)
+    A `saved` matrix was accepted once, in a type that may have been as coarse as float16.
+    """
+
+    def __init__(self, matrix: Any, rank: int | None, *, saved: bool = False) -> None:
+        self.source, epsilon = matrices.read("covariance", matrix)
+        epsilon = _COARSEST if saved else epsilon
+        given = Roundoff.of(self.source[self.source.astype(bool)])
+        self.matrix = matrices.symmetric("covariance", self.source, given, epsilon)
+        size, self._levels = len(self.matrix), dict[int, Decomposition]()
+        self.is_diagonal = np.count_nonzero(self.matrix) == np.count_nonzero(np.diag(self.matrix))
+        # Judged against the largest eigenvalue alone, this share of it may be round-off.
+        slack = 0.0 if self.is_diagonal else 4 * size * epsilon
+        diagonal = [inputs.rational("covariance", x) for x in np.diag(self.source)]
         if self.is_diagonal:
-            order = np.argsort(-diagonal, kind="stable")
-            values, self.vectors, noise = diagonal[order], np.eye(size)[:, order], 0.0
+            self._axes = np.array(sorted(range(size), key=diagonal.__getitem__, reverse=True))
+            kept, self.doubts = diagonal, roundoff.doubts(diagonal)
+            if rank is not None:
+                kept, self.doubts = roundoff.with_rank(diagonal, rank)
+            values = [kept[i] for i in self._axes if kept[i]]
+            self.rank = len(values)
         else:
-            values, self.vectors = (part[..., ::-1] for part in np.linalg.eigh(self.matrix))
-            noise = 4 * size * roundoff * float(abs(values).max())
-        self.rank = self._rank(values, rank, noise)
-        self._values = np.where(np.arange(size) < self.rank, values, 0.0)
-        doubtful = self.rank > 0 and values[self.rank - 1] <= noise
-        self.variances = (self.precise(None, 40) if doubtful else self.rough(None)).variances
+            (self._axes,) = np.nonzero(self.matrix.any(axis=0))
+            self._live = self.matrix[np.ix_(self._axes, self._axes)]
+            self._noise, in_noise = matrices.noise(self._live, given)
+            self._float = eigenvalues.in_float64(self._live)
+            most = len(self._axes)
+            self.rank = most if rank is None else inputs.whole("rank", rank, 0, most)
+            self.doubts = self._judge(in_noise, slack) if rank is None else []
+            floor = max(diagonal) * (16 * min(given.relative, EPS32)) ** 2
+            # Centring a constant column leaves a variance of round-off squared.
+            constant = sum(x < floor and roundoff.is_printed(x) for x in diagonal)
+            if rank is None and constant and not self.doubts:
+                self.doubts = [roundoff.may_be_zero(f"{constant} variance(s)", most - constant)]
+            self._basis = self._resolved(diagonal)
+            if rank is not None:
+                self.doubts = self._judge_dropped(floor, slack)
+            values = self._basis.values
+        self.variances = values + [ZERO] * (size - self.rank)
+        self.rotates = not self.is_diagonal or bool((self._axes != np.arange(size)).any())
 
-    @staticmethod
-    def _symmetric(matrix: np.ndarray, roundoff: float) -> np.ndarray:
-        diagonal = np.diag(matrix)
-        if (diagonal < 0).any():
-            at = int(diagonal.argmin())
+    def _judge(self, in_noise: np.ndarray, slack: float) -> list[str]:
+        """Refuse or warn of eigenvalues that cannot be told from zero."""
+        least, top = min(self._float.values), max(self._float.values)
+        if in_noise[0] < -1 and (least < -top * slack or in_noise[0] < -1000):
+            found = f"the eigenvalue {float(least):.6g}" if least < -top * slack else "one below 0"
+            raise InputError(f"covariance must be positive semidefinite; got {found}")
+        if not (count := int((in_noise <= 1).sum())):
+            return []
+        if least <= top * slack:
             raise InputError(
-                "covariance must be positive semidefinite; "
-                f"got the negative variance {diagonal[at]} at [{at}, {at}]"
+                f"covariance has {count} eigenvalue(s) of round-off size, and the risk turns on "
+                f"whether they are zero. State the rank: rank={self.rank - count} if they are"
             )
-        scale = np.outer(np.sqrt(diagonal), np.sqrt(diagonal))
-        excess = abs(matrix - matrix.T) - 4 * len(matrix) * roundoff * scale
-        if (excess > 0).any():
-            i, j = np.unravel_index(excess.argmax(), excess.shape)
-            raise InputError(
-                f"covariance must be symmetric; got {matrix[i, j]} at [{i}, {j}] "
-                f"and {matrix[j, i]} at [{j}, {i}]"
-            )
-        return (matrix + matrix.T) / 2
+        return [roundoff.may_be_zero(f"{count} eigenvalue(s)", self.rank - count)]
 
-    def _rank(self, values: np.ndarray, stated: int | None, noise: float) -> int:
-        slack = noise if stated is None else max(noise, _NEGLIGIBLE * values[0])
-        if values[-1] < -slack:
-            raise InputError(
-                f"covariance must be positive semidefinite; got the eigenvalue {values[-1]:.6g}"
-            )
-        most, clear = int(self.matrix.any(axis=0).sum()), int((values > noise).sum())
-        if stated is None:
-            if clear < most:
+    def _round_off(self, whole: Decomposition) -> list[Exact]:
+        """What round-off can add to each eigenvalue."""
+        return [inputs.rational("noise", x) for x in self._noise @ whole.floats() ** 2]
+
+    def _judge_dropped(self, floor: Exact, slack: float) -> list[str]:
+        whole, kept = self._basis.whole, set(self._basis.kept)
+        pairs = enumerate(zip(whole.values, self._round_off(whole), strict=True))
+        blur = whole.error + floor
+        clear = [
+            value for i, (value, noise) in pairs if i not in kept and abs(value) > noise + blur
+        ]
+        return roundoff.check_dropped(clear, max(whole.values) * max(NEGLIGIBLE, slack), self.rank)
+
+    def _choose(self, whole: Decomposition) -> tuple[Eigenbasis, bool]:
+        """The rank drops round-off first, which in mixed units need not be what is smallest."""
+        values = whole.values
+        clear = [value > noise for value, noise in zip(values, self._round_off(whole), strict=True)]
+        kept = sorted(range(len(values)), key=lambda i: (clear[i], values[i]), reverse=True)
+        kept = sorted(kept[: self.rank], key=values.__getitem__, reverse=True)
+        sure = len(kept) == len(values) or all(clear[i] for i in kept)
+        return Eigenbasis(whole, kept), sure or whole.error < float(self._noise.min())
+
+    def _decompositions(self, proved: bool) -> Iterator[Decomposition]:
+        yield eigenvalues.in_float64(self._live, proved=True) if proved else self._float
+        size = len(self._live)
+        for digits in _LEVELS:
+            if size > ANY_DIGITS_SIZE and size * (digits / _LEVELS[0]) ** 0.5 > MAX_REFINED_SIZE:
+                return
+            if digits not in self._levels:
+                block = self.source[np.ix_(self._axes, self._axes)]
+                entries = np.frompyfunc(lambda x: inputs.rational("covariance", x), 1, 1)(block)
+                self._levels[digits] = eigenvalues.refined(entries, self._float.vectors, digits)
+            yield self._levels[digits]
+
+    def _resolved(self, diagonal: list[Exact]) -> Eigenbasis:
+        """The first basis in which the rank's choice is sure, and all that it keeps is positive."""
+        margin = 10**6 if len(self._live) <= QUICK_SIZE else 1
+        hopeless = min(x for x in diagonal if x) * Exact(1, -40) if any(diagonal) else ZERO
+        for whole in self._decompositions(False):
+            basis, sure = self._choose(whole)
+            if not self.rank or (sure and basis.values[-1] > margin * whole.error):
+                return basis
+            if sure and (basis.values[-1] < -whole.error or whole.error < hopeless or not hopeless):
                 raise InputError(
-                    f"covariance has {most - clear} eigenvalue(s) of round-off size, within "
-                    f"{noise:.1e} of zero, and the risk turns on whether they are zero. "
-                    f"State the rank: rank={clear} if they are"
+                    "covariance must be positive semidefinite, and rank must not count an "
+                    f"eigenvalue of zero or less; got the rank {self.rank}"
                 )
-            return most
-        rank = inputs.whole("rank", stated, 0, most)
-        if rank < most and values[rank] > slack:
-            raise InputError(
-                f"rank must not drop an eigenvalue far above round-off; got rank={rank}, "
-                f"which drops {values[rank]:.6g}"
-            )
-        return rank
+        if basis.values[-1] > 0 and basis.values[-1] > whole.error / len(self._live):
+            return basis
+        raise LimitError(
+            f"this covariance's smallest eigenvalues need more precision than {len(self._live):,} "
+            "rows allow. Pass its eigenvalues to Design.from_variances"
+        )
 
-    def rough(self, beta: Sequence[Exact] | None) -> Eigenbasis:
-        """The float64 decomposition, which for a diagonal matrix is exact."""
-        if self.is_diagonal:
-            order = self.vectors.argmax(axis=0)
-            variances = [inputs.rational("covariance", self.source[i, i]) for i in order]
-            kept = variances[: self.rank] + [ZERO] * (len(order) - self.rank)
-            return Eigenbasis(kept, None if beta is None else tuple(beta[i] for i in order), ZERO)
-        vectors, values = self.vectors[:, : self.rank], self._values[: self.rank]
-        residual = np.linalg.norm((self.matrix @ vectors - vectors * values) / values[0], axis=0)
-        turned = None
-        if beta is not None:
-            unit = max(map(abs, beta)) or Exact(1)
-            along = self.vectors.T @ np.array([float(b / unit) for b in beta])
-            turned = tuple(inputs.rational("beta", b) * unit for b in along)
-        variances = [inputs.rational("covariance", v) for v in self._values]
-        return Eigenbasis(variances, turned, inputs.rational("error", residual.max() + _EPS))
+    def bases(self, *, proved: bool = False) -> Iterator[Eigenbasis]:
+        """Ever more precise eigenbases of a matrix that is not diagonal, each made when asked."""
+        for whole in self._decompositions(proved):
+            if (whole.digits or 0) >= (self._basis.whole.digits or 0):
+                yield self._basis if whole is self._basis.whole else self._choose(whole)[0]
 
-    def precise(self, beta: Sequence[Exact] | None, digits: int) -> Eigenbasis:
-        """The decomposition of the exact entries, to `digits` digits of the largest eigenvalue."""
-        size = len(self.matrix)
-        if size > MAX_PRECISE_SIZE:
-            raise LimitError(
-                f"eigenvalues beyond float64's accuracy are found for at most {MAX_PRECISE_SIZE} "
-                f"rows; got {size}. Ask for fewer digits, or use Design.from_variances"
-            )
-        context = mpmath.MPContext()
-        context.dps = digits + 10
-        rows = [[context.mpf(inputs.rational("covariance", x)) for x in row] for row in self.source]
-        matrix = context.matrix(rows)
-        values, vectors = context.eigsy((matrix + matrix.T) / 2)
-        order = sorted(range(size), key=lambda i: -values[i])
-        if values[order[self.rank - 1]] <= values[order[0]] * context.mpf(10) ** (5 - digits):
-            raise InputError(f"rank must not count an eigenvalue of zero or less; got {self.rank}")
-        variances = [inputs.rational("covariance", str(values[i])) for i in order[: self.rank]]
-        turned = None
-        if beta is not None:
-            along = vectors.T * context.matrix([context.mpf(b) for b in beta])
-            turned = tuple(inputs.rational("beta", str(along[i])) for i in order)
-        return Eigenbasis(variances + [ZERO] * (size - self.rank), turned, Exact(1, -digits))
-
-    def proved_error(self) -> float:
-        """A bound on the 2-norm distance to a matrix with the rough eigenvalues, over the largest.
-
-        It is the residual, the loss of orthogonality, and the rounding of both in float64.
-        """
-        if self.is_diagonal:
-            return 0.0
-        size, q, top = len(self.matrix), self.vectors, self._values[0]
-        values = np.einsum("ij,ij->j", q, self.matrix @ q) / top
-        values[: self.rank] = self._values[: self.rank] / top
-        residual = np.linalg.norm(self.matrix / top - (q * values) @ q.T)
-        skew = np.linalg.norm(q.T @ q - np.eye(size))
-        return float(2 * (residual + skew) + 4 * (size + 2) * size * _EPS)
+    def rotated(self, beta: Sequence[Exact], basis: Eigenbasis | None) -> tuple[Exact, ...]:
+        """β along the eigenvectors. A diagonal matrix needs no basis."""
+        along = [beta[i] for i in self._axes]
+        if basis is not None:
+            turned = basis.whole.rotated(along)
+            along = [turned[i] for i in basis.kept]
+        return (*along, *[ZERO] * (len(beta) - len(along)))
 
     def square_root(self) -> np.ndarray:
         """A matrix R with RᵀR the covariance."""
-        return (self.vectors * np.array([math.sqrt(v) for v in self.variances])).T
+        root, scales = np.zeros(self.matrix.shape), np.sqrt([float(v) for v in self.variances])
+        if self.is_diagonal:
+            root[np.arange(len(root)), self._axes] = 1
+        else:
+            root[: self.rank, self._axes] = self._basis.whole.floats()[:, self._basis.kept].T
+        return scales[:, None] * root
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"source": self.source, "rank": self.rank}  # Arb's matrices do not pickle
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        Covariance.__init__(self, state["source"], state["rank"], saved=True)
 
     def __eq__(self, other: object) -> bool:
-        same_shape = isinstance(other, Covariance) and self.source.shape == other.source.shape
-        return same_shape and self.rank == other.rank and bool((self.source == other.source).all())  # type: ignore[attr-defined]
+        if not isinstance(other, Covariance) or self.source.shape != other.source.shape:
+            return False
+        return self.rank == other.rank and bool((self.source == other.source).all())
 
     def __hash__(self) -> int:
         return hash((self.matrix.tobytes(), self.rank))

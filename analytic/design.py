@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import html
 import itertools
+import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from . import inputs
+from . import inputs, roundoff
+from .covariance import Covariance
 from .errors import CalculatorError, InputError
 from .features import Feature, Gaussian, Mixture, as_feature
 from .inputs import Number
-
-if TYPE_CHECKING:
-    from .covariance import Covariance
 
 MAX_FEATURES = 10**6
 MAX_SAMPLES = 10**9
@@ -41,14 +40,29 @@ class Design:
         object.__setattr__(self, "_covariance", None)
 
     @classmethod
-    def from_variances(cls, n: Number, variances: Iterable[Number]) -> Design:
-        """Independent Gaussian features with these variances."""
+    def from_variances(
+        cls, n: Number, variances: Iterable[Number], *, rank: int | None = None
+    ) -> Design:
+        """Independent Gaussian features with these variances.
+
+        With `rank`, all but so many of the largest are round-off, of either sign, and become zero.
+        """
+        listed, doubts = inputs.listing("variances", variances, MAX_FEATURES), list[str]()
+        if rank is not None and listed:
+            limit = 2 * inputs.MAX_EXPONENT + 1
+            signed = [inputs.rational(f"variances[{i}]", x, limit) for i, x in enumerate(listed)]
+            listed, doubts = roundoff.with_rank(signed, rank)
         features = []
-        for index, variance in enumerate(inputs.listing("variances", variances, MAX_FEATURES)):
+        for index, variance in enumerate(listed):
             try:
                 features.append(Gaussian.from_variance(variance))
             except CalculatorError as error:
-                raise type(error)(f"variances[{index}]: {error}") from None
+                hint = ". If it is round-off, state rank=" * ("at least 0" in str(error))
+                raise type(error)(f"variances[{index}]: {error}{hint}") from None
+        if rank is None:
+            doubts = roundoff.doubts([feature.variance for feature in features])
+        for doubt in doubts:
+            warnings.warn(doubt, stacklevel=2)
         return cls(n, features)
 
     @classmethod
@@ -58,11 +72,18 @@ class Design:
         `.features` holds the eigenvalues, and only the full size has a risk: for the first d
         coordinates, pass the leading d×d block. An eigenvalue of round-off size needs `rank`.
         """
-        from .covariance import Covariance
-
         matrix = Covariance(covariance, rank)
-        design = cls.from_variances(n, matrix.variances)
+        for doubt in matrix.doubts:
+            warnings.warn(doubt, stacklevel=2)
+        return cls._of_matrix(n, matrix)
+
+    @classmethod
+    def _of_matrix(cls, n: Number, matrix: Covariance) -> Design:
+        design = cls(n, map(Gaussian.from_variance, matrix.variances))
         object.__setattr__(design, "_covariance", matrix)
+        if matrix.rotates:
+            for feature in design.features:
+                object.__setattr__(feature, "along_eigenvector", True)
         return design
 
     def with_n(self, n: Number) -> Design:

@@ -12,10 +12,9 @@ from flint import arb, arb_mat
 from . import balls, inputs, progress
 from .errors import LimitError
 from .exact import ONE, Exact
+from .roundoff import EPS
 
-EPS = float(np.finfo(float).eps)
 _CLUSTER = 10**6  # eigenvalues closer than this many residuals are separated together
-_MAX_ROUNDS = 200
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ def _array(matrix: arb_mat) -> np.ndarray:
 
 def _size(entries: np.ndarray) -> arb:
     """An upper bound on the Frobenius norm."""
-    sizes = abs(entries.ravel())
+    sizes: Any = abs(entries.ravel())
     return (sizes @ sizes).upper().sqrt().upper()
 
 
@@ -110,7 +109,7 @@ def refined(entries: np.ndarray, start: np.ndarray, digits: int) -> Decompositio
         matrix = arb_mat([[balls.ball(entry) for entry in row] for row in entries])
         matrix, vectors = (matrix + matrix.transpose()) / 2, arb_mat(start.tolist())
         eye = arb_mat(np.eye(size).tolist())
-        for _ in progress.track(range(_MAX_ROUNDS), "eigenvalues"):
+        for _ in progress.track(range(200 + digits), "eigenvalues"):
             defect = eye - vectors.transpose() * vectors
             if not (skew := _size(_array(defect))) < goal:
                 vectors = (vectors + vectors * defect / 2).mid()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -50,6 +51,14 @@ class Model:
                     f"got {len(entries)}"
                 )
             fixed = tuple(inputs.rational(f"beta[{j}]", b) for j, b in enumerate(entries))
+            turned = any(getattr(f, "along_eigenvector", False) for f in design.features)
+            if turned and design._covariance is None:
+                warnings.warn(
+                    "these features are a covariance's eigenvalues, so beta is read along its "
+                    "eigenvectors. For beta in the matrix's coordinates, pass the design itself, "
+                    "or design.with_n(n), in place of design.features",
+                    stacklevel=3,
+                )
         return cls(
             inputs.nonnegative("noise_sd", noise_sd),
             rho,

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from types import ModuleType
 
-from . import accuracy, inputs, posing
+from . import inputs, posing
 from .design import Design
 from .errors import NoFormulaError
+from .exact import ZERO
 from .inputs import Number
 from .methods import METHODS
 from .model import Model, Problem, read_size
 from .value import Value
-
-_COVARIANCE_DIGITS = 10
 
 
 def method_for(problem: Problem) -> ModuleType | None:
@@ -52,12 +52,11 @@ def by_formula(
     part: Callable[[Problem], Problem] = lambda problem: problem,
 ) -> Value:
     size, count = read_size(design, d), None if digits is None else inputs.digit_count(digits)
-    features, model, basis = posing.independent(
-        design, model, count or _COVARIANCE_DIGITS, insist=count is not None
-    )
-    problem = part(Problem.of(design.n, features, size, model))
-    result = posing.widen(solve(problem, count), basis, design.n, problem.scale)
-    return result if count is None else accuracy.deliver(result, count, result.method)
+    posed = posing.pose(design, model, count or posing.DEFAULT_DIGITS, insist=count is not None)
+    problem = part(Problem.of(design.n, posed.features, size, posed.model))
+    if part is Problem.variance_only:  # β's rotation does not reach it
+        posed = replace(posed, slip=ZERO)
+    return posed.deliver(solve(problem, count), problem, count)
 
 
 def risk(

@@ -12,7 +12,7 @@ from analytic.model import Model, Problem, read_size
 from .averaging import Settings
 from .estimator import simulate
 
-EIGENVALUE_DIGITS = 5
+EIGENVALUE_DIGITS = 6  # below the least rtol
 
 
 def by_simulation(
@@ -25,12 +25,12 @@ def by_simulation(
     reduce: bool = True,
 ) -> Value:
     size = read_size(design, d)
-    features, model, _ = posing.independent(design, model, EIGENVALUE_DIGITS)
-    problem = part(Problem.of(design.n, features, size, model))
-    found = simulate(features, model, {size: problem}, settings, reduce=reduce)
+    posed = posing.pose(design, model, EIGENVALUE_DIGITS)
+    problem = part(Problem.of(design.n, posed.features, size, posed.model))
+    found = simulate(posed.features, posed.model, {size: problem}, settings, reduce=reduce)
     if found.refusals:
         raise found.refusals[size]
-    return found.values[size]
+    return posed.widen(found.values[size], problem)
 
 
 def risk(

@@ -12,6 +12,7 @@ from mpmath import libmp
 
 from analytic import Design, Gaussian, InputError, Mixture, Value, arithmetic, inputs
 from analytic.balls import Raw
+from analytic.covariance import Covariance
 from analytic.design import MAX_FEATURES
 from analytic.features import Feature
 from analytic.model import Model
@@ -99,7 +100,8 @@ def _write_design(design: Design) -> dict[str, Any]:
 
 def _read_design(record: dict[str, Any]) -> Design:
     if "covariance" in record:
-        return Design.from_covariance(record["n"], record["covariance"], rank=record["rank"])
+        matrix = Covariance(record["covariance"], record["rank"], saved=True)
+        return Design._of_matrix(record["n"], matrix)
     runs = [
         (_read_feature(r), inputs.whole("count", r["count"], 1, MAX_FEATURES))
         for r in record["features"]
