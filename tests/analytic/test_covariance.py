@@ -1,5 +1,6 @@
 """Covariance matrices against their exact eigenvalues, and round-off against rank."""
 
+import math
 import pickle
 import warnings
 from fractions import Fraction
@@ -12,7 +13,7 @@ import montecarlo
 import multidescent as md
 from analytic import Design, InputError, LimitError, covariance, eigenvalues, posing
 from analytic.exact import Exact
-from analytic.model import Model
+from analytic.model import Model, Problem
 from tests.helpers import DATA, agree, close, holds, mp, overlap
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -315,3 +316,87 @@ def test_what_is_saved_or_pickled_comes_back_equal_and_quietly(matrix, rank, tmp
     md.save(design, tmp_path / "d.json")
     for found in (md.load(tmp_path / "d.json"), pickle.loads(pickle.dumps(design))):
         assert found == design and hash(found) == hash(design)
+
+
+@pytest.mark.parametrize("proved", [False, True])
+def test_widening_reaches_both_ends_of_the_bound(proved):
+    posed = posing.Posed((), Model(), relative=Exact(1), slip=Exact(1))
+    found = posed.widen(md.Value(9), Problem(1, ()), proved=proved)
+    assert found.lower <= (3 - 1) ** 2 / 2 and (3 + 1) ** 2 * 2 <= found.upper < 32.001
+
+
+def test_a_coarse_basis_leaves_a_wide_error_or_is_refused(float64_only):
+    def design(n, least):
+        return Design.from_covariance(n, rotated([1] + [Fraction(least)] * 19)[0], rank=20)
+
+    coarse = design(15, "1e-12")
+    ratio = coarse._covariance._float.error / coarse.features[-1].variance
+    assert posing.pose(coarse, Model(), 3).relative > math.expm1(15 * 20 * ratio) > 1
+    assert montecarlo.risk(coarse).error > 1
+    with pytest.raises(LimitError, match="not known well enough"):
+        analytic.risk_bounds(design(1, "1e-13"))
+    with pytest.raises(LimitError, match="need more precision"):
+        design(1, "1e-20")
+
+
+def test_the_angle_to_dropped_eigenvalues_adds_to_the_relative_error(float64_only):
+    design = Design.from_covariance(1, rotated([1, Fraction(1, 10**9), 0])[0], rank=2)
+    fixed = posing.pose(design, Model.read(design, beta=[1, 2, 3]), 3)
+    assert fixed.relative > 100 * posing.pose(design, Model(), 3).relative
+
+
+def test_beta_near_the_null_space_still_gets_its_digits():
+    matrix, q = rotated([3, 2, 1, 0])
+    beta = q[:, 3] + q[:, 0] / 10**20
+    found = analytic.bias(Design.from_covariance(1, matrix, rank=3), beta=beta)
+    truth = analytic.bias(Design.from_variances(1, [3, 2, 1]), beta=["1e-20", 0, 0])
+    assert close(found, truth.value, 10)
+
+
+def test_the_features_are_the_eigenvalues_to_six_digits():
+    least = Fraction(1, 10**14)
+    found = Design.from_covariance(9, rotated([1, 1, least])[0], rank=3).features[2].variance
+    assert abs(found / least - 1) < 1e-6
+
+
+def test_a_matrix_too_large_is_not_refined(monkeypatch):
+    monkeypatch.setattr(covariance, "ANY_DIGITS_SIZE", 2)
+    monkeypatch.setattr(covariance, "MAX_REFINED_SIZE", 4)
+    design = Design.from_covariance(1, rotated([3, 2, 1])[0])
+    assert [basis.whole.digits for basis in design._covariance.bases()] == [None, 30]
+
+
+def test_a_proved_error_allows_for_the_worst_rounding_of_a_product():
+    assert eigenvalues.in_float64(np.eye(9), proved=True).error > 81 * 2.0**-52
+
+
+def test_fixed_decimals_round_small_entries_most():
+    matrix = [["100.1234", "0.0000", "0.0000"], ["0.0000", "0.1234", "0.1233"]]
+    matrix += [["0.0000", "0.1233", "0.1234"]]
+    assert "rank=2" in warned_or_refused(lambda: Design.from_covariance(9, matrix))
+    matrix[1][2], matrix[2][1] = "0.0567", "0.0568"
+    assert Design.from_covariance(9, matrix).features[2].variance > 0.06
+
+
+def test_asymmetry_in_the_last_significant_digit_is_accepted():
+    matrix = [["123.4", "56.78", "0.001234"], ["56.79", "234.5", "0"], ["0.001234", "0", "1.234"]]
+    assert len(Design.from_covariance(9, matrix)) == 3
+
+
+def test_an_exact_tie_and_a_bound_past_all_use_are_refused(float64_only, monkeypatch):
+    matrix = [[2, 1, 0, 0], [1, 2, 0, 0], [0, 0, 1e-9, 0], [0, 0, 0, 1e-9]]
+    with pytest.warns(UserWarning, match="do not look like round-off"):
+        design = Design.from_covariance(1, matrix, rank=3)
+    with pytest.raises(LimitError, match="ties"):
+        analytic.risk(design, beta=[1, 2, 3, 4])
+    monkeypatch.setattr(posing, "_MAX_GROWTH", 1e-9)
+    with pytest.raises(LimitError, match="not known well enough"):
+        analytic.risk(design)
+
+
+def test_a_rank_is_not_chosen_among_eigenvalues_that_float64_cannot_see():
+    for seed in range(8):
+        x = sample(30, 3, seed)
+        x = np.column_stack([x[:, 0], 1e-14 * x[:, 2], x[:, 1], x[:, 0] + x[:, 1] / 3])
+        matrix = (x.T @ x / 30 + np.diag([1e-6, 0, 0, 0])).astype("f4")
+        assert 1e-29 < Design.from_covariance(1, matrix, rank=3).features[2].variance < 1e-27
