@@ -14,9 +14,10 @@ from .errors import InputError, LimitError
 from .exact import ZERO, Exact
 from .roundoff import EPS32, NEGLIGIBLE, Roundoff
 
-QUICK_SIZE = 300  # refined in about two seconds
+QUICK_SIZE = 150  # refined in Arb within a second
 MAX_REFINED_SIZE = 1500  # at the first level, in a few minutes
 ANY_DIGITS_SIZE = 120
+_POLISHED = 20
 _LEVELS = [30 * 2**k for k in range(10)]  # fixed, so that no result depends on earlier calls
 _COARSEST = float(np.finfo(np.float16).eps)
 
@@ -119,19 +120,22 @@ class Covariance:
 
     def _decompositions(self, proved: bool) -> Iterator[Decomposition]:
         yield eigenvalues.in_float64(self._live, proved=True) if proved else self._float
-        size = len(self._live)
+        size, block = len(self._live), self.source[np.ix_(self._axes, self._axes)]
+        if not proved:
+            if _POLISHED not in self._levels:
+                self._levels[_POLISHED] = eigenvalues.polished(block, self._float)
+            yield self._levels[_POLISHED]
         for digits in _LEVELS:
             if size > ANY_DIGITS_SIZE and size * (digits / _LEVELS[0]) ** 0.5 > MAX_REFINED_SIZE:
                 return
             if digits not in self._levels:
-                block = self.source[np.ix_(self._axes, self._axes)]
                 entries = np.frompyfunc(lambda x: inputs.rational("covariance", x), 1, 1)(block)
                 self._levels[digits] = eigenvalues.refined(entries, self._float.vectors, digits)
             yield self._levels[digits]
 
     def _resolved(self, diagonal: list[Exact]) -> Eigenbasis:
         """The first basis in which the rank's choice is sure, and all that it keeps is positive."""
-        margin = 10**6 if len(self._live) <= QUICK_SIZE else 1
+        margin = 10**6 if len(self._live) <= QUICK_SIZE else 2
         hopeless = min(x for x in diagonal if x) * Exact(1, -40) if any(diagonal) else ZERO
         for whole in self._decompositions(False):
             basis, sure = self._choose(whole)
@@ -142,8 +146,6 @@ class Covariance:
                     "covariance must be positive semidefinite, and rank must not count an "
                     f"eigenvalue of zero or less; got the rank {self.rank}"
                 )
-        if basis.values[-1] > 0 and basis.values[-1] > whole.error / len(self._live):
-            return basis
         raise LimitError(
             f"this covariance's smallest eigenvalues need more precision than {len(self._live):,} "
             "rows allow. Pass its eigenvalues to Design.from_variances"
@@ -152,8 +154,9 @@ class Covariance:
     def bases(self, *, proved: bool = False) -> Iterator[Eigenbasis]:
         """Ever more precise eigenbases of a matrix that is not diagonal, each made when asked."""
         for whole in self._decompositions(proved):
-            if (whole.digits or 0) >= (self._basis.whole.digits or 0):
-                yield self._basis if whole is self._basis.whole else self._choose(whole)[0]
+            basis, sure = self._choose(whole)
+            if sure or whole is self._basis.whole:
+                yield basis
 
     def rotated(self, beta: Sequence[Exact], basis: Eigenbasis | None) -> tuple[Exact, ...]:
         """β along the eigenvectors. A diagonal matrix needs no basis."""

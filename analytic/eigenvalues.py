@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Context, Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,9 +14,10 @@ from flint import arb, arb_mat
 
 from . import balls, inputs, progress
 from .errors import LimitError
-from .exact import ONE, Exact
+from .exact import ONE, ZERO, Exact
 from .roundoff import EPS
 
+_HALF = 2.0**26  # half of float64's bits
 _CLUSTER = 10**6  # eigenvalues closer than this many residuals are separated together
 
 
@@ -29,6 +33,7 @@ class Decomposition:
     error: Exact
     slip: Exact
     digits: int | None = None
+    polished: bool = False
 
     def floats(self) -> np.ndarray:
         return self.vectors if self.digits is None else _array(self.vectors).astype(float)
@@ -51,7 +56,7 @@ def _norm(matrix: np.ndarray) -> float:
 
 def in_float64(matrix: np.ndarray, *, proved: bool = False) -> Decomposition:
     """With the residuals as measured or, if `proved`, with the worst rounding in measuring them."""
-    size, top = len(matrix), float(abs(matrix).max())
+    size, top = len(matrix), float(abs(matrix).max()) or 1.0
     values, vectors = np.linalg.eigh(matrix / top)
     skew = _norm(vectors.T @ vectors - np.eye(size))
     residual = _norm(matrix / top - (vectors * values) @ vectors.T)
@@ -61,6 +66,59 @@ def in_float64(matrix: np.ndarray, *, proved: bool = False) -> Decomposition:
     exact = [inputs.rational("covariance", value) * unit for value in values]
     slack = (inputs.rational("error", x) for x in (error, skew + rounding))
     return Decomposition(exact, vectors, next(slack) * unit, next(slack))
+
+
+def _binary(number: float) -> Exact:
+    return ONE * Fraction(number)
+
+
+def _remainders(entries: np.ndarray) -> np.ndarray:
+    """What float64 loses of each entry. A float stands for the decimal that it prints as."""
+    if entries.dtype == object:
+        return np.vectorize(lambda x: float(x - _binary(float(x))))(entries)
+    distinct, places = np.unique(entries, return_inverse=True)
+    less = Context().subtract
+    lost = [float(less(Decimal(repr(x)), Decimal.from_float(x))) for x in distinct.tolist()]
+    return np.array(lost)[places].reshape(entries.shape)
+
+
+def _head(numbers: np.ndarray) -> np.ndarray:
+    """Rounded so that float64 multiplies and adds them exactly, while no sum exceeds 2."""
+    return np.round(numbers * _HALF) / _HALF
+
+
+def polished(entries: np.ndarray, start: Decomposition) -> Decomposition:
+    """One step of `refined` at float64's speed, which gains about seven digits."""
+    size, shift = len(entries), -math.frexp(max(map(abs, start.values)))[1]
+    high, low = (np.ldexp(x, shift) for x in (entries.astype(float), _remainders(entries)))
+    v, values = start.vectors, np.ldexp([float(value) for value in start.values], shift)
+    a1, v1, values1 = _head((high + high.T) / 2), _head(v), _head(values)
+    rest, v2 = high - a1 + low, v - v1
+    residual = (a1 @ v1 - v1 * values1) + (
+        a1 @ v2 + (rest + rest.T) / 2 @ v - v1 * (values - values1) - v2 * values
+    )
+    defect = (np.eye(size) - v1.T @ v1) - (v1.T @ v2 + v2.T @ v)
+    # In the orthonormal basis v·(I + defect/2), the matrix is diag(values) + small.
+    small = v.T @ residual
+    small = (small + small.T) / 2
+    reach = _norm(small)
+    (cuts,) = np.nonzero(np.diff(values) > reach / (EPS * size) ** 0.5)
+    clusters, gaps = np.split(np.arange(size), cuts + 1), values - values[:, None]
+    for cluster in clusters:
+        gaps[np.ix_(cluster, cluster)] = np.inf
+    turn = small / gaps
+    vectors, angle, exact = v + v @ (defect / 2 + turn), _norm(turn), []
+    error = slip = ZERO
+    for cluster in clusters:
+        first = values[cluster[0]]
+        inner = in_float64(small[np.ix_(cluster, cluster)] + np.diag(values[cluster] - first))
+        vectors[:, cluster] = vectors[:, cluster] @ inner.vectors
+        exact += [_binary(first) + value for value in inner.values]
+        error, slip = max(error, inner.error), max(slip, inner.slip)
+    rounding = 4 * size * EPS * max(1 / _HALF, abs(rest).max()) + np.ldexp(size * 5e-324, shift)
+    error, unit = error + _binary(5 * angle * reach + rounding), Exact(2) ** -shift
+    slip += _binary(angle**2 + 4 * EPS * size**0.5)
+    return Decomposition([x * unit for x in exact], vectors, error * unit, slip, polished=True)
 
 
 def _bits(digits: int) -> int:

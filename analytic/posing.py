@@ -123,7 +123,8 @@ def pose(
     best, spread = None, matrix.variances[0] / matrix.variances[matrix.rank - 1]
     for basis in matrix.bases(proved=proved):
         best = _in_basis(matrix, basis, design.n, model) or best
-        if best is not None and _reaches(best, aim):
+        slow_next = basis.whole.polished or basis.whole.digits
+        if best is not None and _reaches(best, aim if slow_next else digits):
             return best
         if (basis.whole.digits or 0) > aim + 2 * max(ONE, spread).magnitude() + _NULL_DIGITS:
             break

@@ -86,7 +86,9 @@ def test_any_covariance_has_the_risk_of_its_exact_eigenvalues(seed):
 
 @pytest.fixture
 def float64_only(monkeypatch):
-    """What a matrix too large to refine gets."""
+    """Stop at the first level, where the errors are large enough to see."""
+    monkeypatch.setattr(eigenvalues, "polished", lambda entries, start: start)
+    monkeypatch.setattr(covariance, "QUICK_SIZE", 0)
     monkeypatch.setattr(covariance, "_LEVELS", [])
 
 
@@ -143,6 +145,30 @@ def test_a_decomposition_is_within_its_stated_error(digits):
         found = eigenvalues.refined(matrix * Exact(1), found.vectors, digits)
     misses = [abs(x - y) for x, y in zip(sorted(found.values), sorted(variances), strict=True)]
     assert max(misses) <= found.error < Exact(1, 1 - (digits or 15))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_polishing_is_within_its_stated_error_of_arbs_refinement(seed):
+    size, rng = 40, np.random.default_rng(seed)
+    spectra = [10 ** -rng.uniform(0, 18, size), 1 + 10.0 ** -rng.uniform(5, 17, size)]
+    q = np.linalg.qr(sample(size, size, seed))[0]
+    matrix = (q * [*spectra, rng.random(size)][seed % 3]) @ q.T * 10 ** rng.uniform(-200, 200)
+    exact = np.vectorize(lambda x: Exact(1) * x)(matrix.astype(object))
+    start = eigenvalues.in_float64((matrix + matrix.T) / 2)
+    found = eigenvalues.polished(exact if seed % 2 else matrix, start)
+    truth = eigenvalues.refined(exact, start.vectors, 30)
+    misses = [abs(x - y) for x, y in zip(sorted(found.values), sorted(truth.values), strict=True)]
+    assert max(misses) <= found.error < start.error / 10**5
+    if seed % 3 == 2:  # the eigenvalues are apart, so each vector is fixed but for its sign
+        assert abs(abs(found.vectors) - abs(truth.floats())).max() <= found.slip
+
+
+def test_a_large_matrix_keeps_its_digits_without_arb(monkeypatch):
+    monkeypatch.setattr(covariance, "_LEVELS", [])
+    q, variances = np.linalg.qr(sample(160, 160))[0], np.arange(1.0, 161) ** -1.4
+    found = analytic.risk(Design.from_covariance(100, (q * variances) @ q.T))
+    assert found.error < 1e-10 * found.value
+    assert close(found, analytic.risk(Design.from_variances(100, variances)).value, 10)
 
 
 def test_more_rows_than_120_get_more_digits_than_float64s():
@@ -363,7 +389,7 @@ def test_a_matrix_too_large_is_not_refined(monkeypatch):
     monkeypatch.setattr(covariance, "ANY_DIGITS_SIZE", 2)
     monkeypatch.setattr(covariance, "MAX_REFINED_SIZE", 4)
     design = Design.from_covariance(1, rotated([3, 2, 1])[0])
-    assert [basis.whole.digits for basis in design._covariance.bases()] == [None, 30]
+    assert [basis.whole.digits for basis in design._covariance.bases()] == [None, None, 30]
 
 
 def test_a_proved_error_allows_for_the_worst_rounding_of_a_product():
