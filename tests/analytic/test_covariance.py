@@ -163,6 +163,17 @@ def test_polishing_is_within_its_stated_error_of_arbs_refinement(seed):
         assert abs(abs(found.vectors) - abs(truth.floats())).max() <= found.slip
 
 
+@pytest.mark.parametrize("angle", [1e-9, 1e-6])
+def test_polishing_a_poor_start_counts_what_its_step_and_its_clusters_leave(angle):
+    matrix, q = rotated([Fraction(1, 3), Fraction(6, 7)], 3)
+    q = q.astype(float)
+    turned = q @ [[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]]
+    values = [Exact(1) / 3, Exact(6) / 7]
+    found = eigenvalues.polished(matrix * Exact(1), eigenvalues.Decomposition(values, turned, 1, 1))
+    assert max(abs(x - y) for x, y in zip(found.values, values, strict=True)) <= found.error < 1e-14
+    assert 0 < found.slip < 1e-14 and abs(abs(found.vectors) - abs(q)).max() <= found.slip
+
+
 def test_a_large_matrix_keeps_its_digits_without_arb(monkeypatch):
     monkeypatch.setattr(covariance, "_LEVELS", [])
     q, variances = np.linalg.qr(sample(160, 160))[0], np.arange(1.0, 161) ** -1.4
