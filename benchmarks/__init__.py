@@ -1,1 +1,1 @@
-"""Speed, memory and calibration, each beside a baseline in one run."""
+"""Speed, memory, calibration and trust, each beside a baseline in one run."""

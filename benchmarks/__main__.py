@@ -3,13 +3,20 @@
 import argparse
 from importlib import import_module
 
-PARTS = ("moments", "formulas", "simulation", "front", "calibration", "designs")
+from . import trust
+
+PARTS = ("moments", "formulas", "simulation", "front", "calibration", "designs", "trust")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}")
-    parts = parser.parse_args().parts or PARTS
+    trust.add_options(parser)
+    options = parser.parse_args()
+    parts = options.parts or PARTS
     if unknown := set(parts) - set(PARTS):
         parser.error(f"unknown part {min(unknown)}; known are {', '.join(PARTS)}")
     for part in parts:
-        import_module(f".{part}", "benchmarks").main()
+        if part != "trust":
+            import_module(f".{part}", "benchmarks").main()
+        elif not trust.main(options):
+            parser.exit(1, "some answers are wrong\n")

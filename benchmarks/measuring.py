@@ -12,13 +12,12 @@ import numpy as np
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
-from analytic import Design, Gaussian
-from analytic.features import Feature
+from analytic import Design, Gaussian, Mixture
 
 Call = Callable[[], Any]
 
 
-def gaussians(n: int, count: int, *more: Feature) -> Design:
+def gaussians(n: int, count: int, *more: Gaussian | Mixture) -> Design:
     return Design(n, [*[Gaussian()] * count, *more])
 
 

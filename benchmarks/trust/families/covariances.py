@@ -1,0 +1,107 @@
+"""A covariance matrix against its eigenvalues, which are known or found at high precision."""
+
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+import numpy as np
+
+import analytic
+from analytic import Design, Value
+
+from .. import designs
+from ..judging import agrees, has_digits, overlap
+from ..request import Request
+from .registry import family
+from .simulations import simulate
+
+
+def _rotation(request: Request, variances: list[Fraction], graded: bool) -> np.ndarray:
+    """Rational plane rotations. If `graded`, so slight that each feature keeps its own units."""
+    d = len(variances)
+    q = np.array([[Fraction(i == j) for j in range(d)] for i in range(d)])
+    for i in range(d - 1):
+        j = request.rng.randint(i + 1, d - 1)
+        t = Fraction(request.rng.randint(1, 4), 5)
+        if graded:
+            low, high = sorted((variances[i], variances[j]))
+            t *= Fraction(f"{float(low / high) ** 0.5:.0e}")
+        cos, sin = (1 - t * t) / (1 + t * t), 2 * t / (1 + t * t)
+        q[i], q[j] = cos * q[i] - sin * q[j], sin * q[i] + cos * q[j]
+    return q
+
+
+def _check(
+    request: Request, full: Design, model: dict[str, Any], plain: Design, turned: dict[str, Any]
+) -> None:
+    """`plain` and `turned` are the design and the model in the eigenbasis."""
+    method = request.pick("default", "default", "digits", "bounds", "simulation")
+    digits = request.size(1, 8 if request.quick else 12, 40) if method == "digits" else 8
+    truth = request.ask(analytic.risk, plain, **turned, digits=digits + 2)
+    if method == "simulation":
+        agrees(request, simulate(request, full, model), truth)
+    elif method == "bounds":
+        overlap(request.ask(analytic.risk_bounds, full, **model), truth)
+    elif method == "digits":
+        has_digits(request.ask(analytic.risk, full, **model, digits=digits), digits, truth)
+    else:
+        has_digits(request.ask(analytic.risk, full, **model), 0, truth)
+
+
+def _samples(request: Request, d: int) -> int:
+    return d + 2 if request.chance(0.1) else request.rng.randint(1, d - 2)
+
+
+@family(25, "the spectrum that was rotated")
+def exact_covariances(request: Request) -> None:
+    d, depth = request.size(3, 8, 120), request.size(1, 4 if request.quick else 16, 100)
+    levels = [Fraction(request.decimal(-depth, 0)) for _ in range(request.whole(1, d))]
+    unit = Fraction(request.scale(10, 40))
+    variances = [unit * request.pick(1, *levels) for _ in range(d)]
+    q = _rotation(request, variances, graded=request.chance(0.4))
+    plain = Design.from_variances(_samples(request, d), variances)
+    turned = designs.model(request, plain, 100)
+    if request.chance(0.4):
+        weakest = variances.index(min(variances))
+        turned = {"noise_sd": 0, "beta": [int(j == weakest) for j in range(d)]}
+    model = {**turned, "beta": list(q @ turned["beta"])} if "beta" in turned else turned
+    matrix, rank = ((q * variances) @ q.T).tolist(), request.pick(d, d, None)
+    full = request.ask(Design.from_covariance, plain.n, matrix, rank=rank)
+    _check(request, full, model, plain, turned)
+
+
+def gram(request: Request, d: int, rank: int, reach: int) -> np.ndarray:
+    """A well-conditioned matrix of this rank, with each feature then put in units of its own."""
+    rng = np.random.default_rng(request.rng.randrange(2**32))
+    basis = np.linalg.qr(rng.standard_normal((d, rank)))[0] * rng.uniform(0.3, 1, rank)
+    factor = basis * 10 ** rng.uniform(-reach, reach, (d, 1))
+    return factor @ factor.T
+
+
+@family(15, "mpmath's eigenvalues at 300 digits")
+def float_covariances(request: Request) -> None:
+    d = request.size(3, 7, 40)
+    matrix = gram(request, d, d, request.size(0, 1 if request.quick else 6, 50)).tolist()
+    mp = mpmath.MPContext()
+    mp.dps = 300
+    # A float means the decimal that it prints as.
+    values, vectors = mp.eigsy(mp.matrix([[mp.mpf(repr(x)) for x in row] for row in matrix]))
+    plain = Design.from_variances(_samples(request, d), [mp.nstr(s, 60) for s in values])
+    model = turned = designs.model(request, plain, 100)
+    if "beta" in model:
+        turned = {**model, "beta": [mp.nstr(b, 60) for b in vectors.T * mp.matrix(model["beta"])]}
+    _check(request, request.ask(Design.from_covariance, plain.n, matrix), model, plain, turned)
+
+
+@family(20, "the rank before rounding")
+def rounded_ranks(request: Request) -> None:
+    d = request.size(2, 12, 1000)
+    rank = request.rng.randint(max(1, d - 6), d)
+    matrix = gram(request, d, rank, request.whole(0, 6)).astype(request.pick("f4", "f8"))
+    given = request.pick(matrix, matrix.astype(float), matrix.astype(str))
+    n = d + request.whole(2, 100)
+    design = request.ask(Design.from_covariance, n, given, rank=request.pick(rank, None))
+    found = request.ask(analytic.risk, design)
+    if request.warned and rank < d:
+        raise analytic.UndecidedError("a warning asks for the rank")
+    overlap(found, Value(Fraction(rank, n - rank - 1)))
