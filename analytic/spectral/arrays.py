@@ -57,9 +57,9 @@ class Floats:
         lags = np.subtract.outer(np.arange(count), np.arange(count))
         return weights[lags + count - 1] @ columns
 
-    def total(self, terms: Any, sizes: Any, n: int) -> arb:
-        # Each term is the exponential of a difference of sums as large as √n.
-        return arb(float(terms.real.sum()), float(sizes.sum()) * 4e-16 * (5 + 4 * n**0.5))
+    def total(self, terms: Any, sizes: Any, exponent: float) -> arb:
+        # Each term is the exponential of a difference of sums as large as `exponent`.
+        return arb(float(terms.real.sum()), float(sizes.sum()) * 4e-16 * (5 + exponent))
 
 
 class Balls:
@@ -97,7 +97,7 @@ class Balls:
             sums[:, j] = [product[i] for i in range(count - 1, 2 * count - 1)]
         return sums
 
-    def total(self, terms: Any, sizes: Any, n: int) -> arb:
+    def total(self, terms: Any, sizes: Any, exponent: float) -> arb:
         return terms.sum().real
 
 

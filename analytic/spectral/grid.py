@@ -58,6 +58,11 @@ class Spectrum:
         shares = self._shares(u)
         return float(self.counts @ (shares * (1 - shares)))
 
+    def largest_exponent(self) -> float:
+        """About n·|log t| over the hump, which is narrow except where d is near n."""
+        n = self.problem.n
+        return 4 * math.sqrt(n) + n / 2 / math.sqrt(1 + self._curvature(self._saddle))
+
     def _extent(self, counts: np.ndarray, power: float, depth: float) -> tuple[float, float, float]:
         """The range, and the longest step, for the log-concave t^power·Π(1 + ts)^(−count/2)."""
 

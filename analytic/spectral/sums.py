@@ -23,8 +23,8 @@ def integrate(spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> arb:
     rest, share = 1 / (1 + s), s / (1 + s)
 
     (h,) = arrays.numbers([grid.step])
-    u = arrays.numbers(grid.steps)[:, None] * h
-    t = np.exp(u)
+    t = np.exp(arrays.numbers(grid.steps)[:, None] * h)
+    u = np.log(t)  # of t as rounded: otherwise its rounding counts n times in f₀
     f0 = np.exp(((n - 1) * u - arrays.log_blend(t, rest, share) @ m[:, None]) / 2)
     w = s / (1 + t * s)
     drift_t = (1 - t) * (w @ (m * share))[:, None] / 2
@@ -58,7 +58,7 @@ def integrate(spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> arb:
         axis=0
     )
 
-    total = arb(0)
+    total, exponent = arb(0), spectrum.largest_exponent()
     if problem.needs_variance:  # V = −D(E tr G)
         edge = (y * f0).sum(axis=0)[:, None]  # K_k0
         y0 = (t * arrays.signed_sums(f0) - arrays.signed_sums(t * f0)) * (h * h / 8)
@@ -66,13 +66,15 @@ def integrate(spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> arb:
         singles = [2 * m * part for part in (edge * c * drift_z, -edge * c_prime, -edge_prime * c)]
         terms = z * (drift_z * pairs - pairs_prime) + sum(part.sum(axis=0) for part in singles)
         sizes = abs(drift_z) * size + size_prime + sum(abs(part).sum(axis=0) for part in singles)
-        total += balls.ball(problem.noise) * arrays.total(extract * terms, abs(extract) * sizes, n)
+        total += balls.ball(problem.noise) * arrays.total(
+            extract * terms, abs(extract) * sizes, exponent
+        )
     if problem.needs_bias:  # β_j² adds s_j·q_j + D q_j
         unit = max(group.signal for group in problem.groups)
         weight = arrays.numbers(group.signal / unit for group in problem.groups)[:, None] * c
         slope = s * c - drift_z
         terms = weight * (slope * (pairs - 2 * own) + pairs_prime - 2 * own_prime)
         sizes = abs(weight) * (abs(slope) * size + size_prime)
-        bias = arrays.total(extract * terms, abs(extract) * sizes, n)
+        bias = arrays.total(extract * terms, abs(extract) * sizes, exponent)
         total += bias * balls.ball(unit * spectrum.unit) / scale
     return total
