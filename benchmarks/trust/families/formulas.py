@@ -145,6 +145,19 @@ def spectra(request: Request) -> None:
     _risk(request, design, (3 if request.quick else 10, 300))
 
 
+@family(15, "the certified formula")
+def nudged_spectra(request: Request) -> None:
+    """A change far below the digits asked for sends a certified design to the quadrature."""
+    n = request.size(2, 8 if request.quick else 1000, MAX_FEATURES // 3)
+    base = [Gaussian()] * (n + request.size(0, 8, MAX_FEATURES // 2))
+    odd = Gaussian(request.scale(2 if request.quick else 10, 100))
+    design = Design(n, [odd, Gaussian(), *base])
+    model, digits = designs.model(request, design), request.size(1, 11, 40)
+    nudged = Design(n, [odd, Gaussian(_shifted("1", "1e-80")), *base])
+    found = request.ask(analytic.risk, nudged, **model, digits=digits)
+    has_digits(found, digits, request.ask(analytic.risk, design, **model, digits=digits + 8))
+
+
 @family(2, "two precisions")
 def two_mixtures(request: Request) -> None:
     design = designs.two_mixtures(request, 100_000)

@@ -78,7 +78,7 @@ def hypotheses(request: Request) -> None:
 @family(10, "the rule for rounded numbers")
 def rounded_verdicts(request: Request) -> None:
     """Floats that underflow, overflow or round alike may support a claim, but never settle it."""
-    a = request.signed(request.decimal(-20, 3))
+    a = request.signed(request.decimal(request.pick(-20, 2), 4))
     b = repr(float(a) + request.pick(1, -1) * float(request.decimal(-3, 0)) * abs(float(a)))
 
     def exp(power: str) -> float:
