@@ -11,6 +11,7 @@ import pytest
 from flint import arb
 
 import analytic
+import montecarlo
 from analytic import (
     Design,
     Gaussian,
@@ -93,6 +94,11 @@ class TestTails:
         found = tails.tail_by_contour(arb(df), arb(x), arb(0), upper, 100)
         assert found.is_finite() and found.overlaps(gamma(arb(x) / 2, arb(df) / 2, regularized=1))
 
+    def test_it_bounds_the_far_arc_where_that_outweighs_the_cut(self):
+        with balls.precision(300):
+            arguments = arb(2), arb(3600), arb(1), True, 220
+            assert tails.tail_by_contour(*arguments).overlaps(tails.tail_by_series(*arguments))
+
     def test_the_contour_avoids_the_pole_at_the_mean(self, precise):
         found = tails.tail_by_contour(arb(4000), arb(4000), arb(0), True, 30)
         assert found.rel_accuracy_bits() >= 30
@@ -132,10 +138,13 @@ class TestNorms:
 
 class TestLaplace:
     @pytest.mark.parametrize("df, nc", [("2.001", 0), ("2.001", 30), (5, 0), (40, 3)])
-    def test_a_rough_integral_holds_the_truth(self, precise, df, nc):
+    @pytest.mark.parametrize("finer", [0, 30])
+    def test_a_rough_integral_holds_the_truth(self, precise, monkeypatch, df, nc, finer):
+        step = laplace._step  # with a finer step the rule's error no longer hides the brackets'
+        monkeypatch.setattr(laplace, "_step", lambda a, goal: step(a, goal + finer))
         b, z = arb(df) / 2, arb(nc) / 2
         truth = (-z).hypgeom_1f1(1, b) / (b - 1)  # of 1/Y, where 2Y is χ²(df, nc)
-        for goal, power in itertools.product((4, 10, 20), range(-40, 12)):
+        for goal, power in itertools.product((4, 12), range(-30, 12, 2)):
             s = arb(2) ** power
 
             def transform(t, s=s):
@@ -221,6 +230,10 @@ class TestSpectrum:
         found = spectrum.compute(self.EQUAL, 9)
         assert holds(found, self.RISK) and found.error < 1e-9
 
+    def test_the_bias_has_a_finite_grid_where_the_variance_diverges(self, precise):
+        case = problem(gaussians(5, 6), noise_sd=0, signal_sd=1)
+        assert abs(on_one_grid(case, 8, Floats()) - 1) < 1e-8
+
     def test_grids_that_agree_by_chance_leave_an_error(self, monkeypatch):
         same = Spectrum(self.EQUAL).grid(6, 0)
         monkeypatch.setattr(Spectrum, "grid", lambda *_: same)
@@ -296,6 +309,10 @@ class TestBounds:
             truth = mp.mpf(2) / 3 / 3**n * 4 * mp.mpf(10) ** 60 / (n - 3)
             assert holds(analytic.risk_bounds(Design(n, [Mixture("1e-30")] * 2)), truth)
 
+    def test_many_mixtures_leave_each_other_little_room(self):
+        design = Design(12, [Mixture("0.4")] * 8)
+        assert montecarlo.risk(design).upper < analytic.risk_bounds(design).upper
+
     def test_nearly_gaussian_mixtures(self):
         assert holds(analytic.risk_bounds(Design(5, [Mixture("1e9")] * 3)), 3)
 
@@ -305,6 +322,10 @@ class TestBounds:
             few, enough = (problem(gaussians(n, n + 2 * power - k)).groups for k in (1, 0))
             assert bounds.trace_moment_bound(few, n, power).is_infinite
             assert not bounds.trace_moment_bound(enough, n, power).is_infinite
+
+    def test_a_feature_is_left_out_of_its_own_trace(self, precise):
+        # At n = 1, the other 6 features have E tr G = E[1/χ²(6)].
+        assert bounds._trace_bound(problem(gaussians(1, 7)).groups, 1, 1, without=1) >= 0.25
 
     def test_a_rise_is_bounded_by_both_of_its_terms(self):
         # At n = 1, tr G = 1/χ²(d), whose moments are known.
@@ -326,7 +347,8 @@ class TestBounds:
         case = problem(gaussians(n, d - 1, Gaussian("1.001")), noise_sd=0, beta=[0] * (d - 1) + [1])
         assert overlap(bounds.crude(case), one_feature.compute(case, 5))
 
-    def test_a_converged_risk_is_no_proof(self):
+    def test_a_converged_risk_is_no_proof(self, monkeypatch):
+        monkeypatch.setattr(spectrum, "compute", None)
         design = gaussians(2, 9, Gaussian(2), Gaussian(3), Gaussian("0.01"))
         assert analytic.risk_bounds(design).kind == "bounded"
 

@@ -34,7 +34,8 @@ def _sharp(expression: sympy.Expr, x: str) -> arb | None:
 def _draw(request: Request) -> tuple[sympy.Expr, str, arb]:
     """An expression, a point, and the value there."""
     for _ in range(5):
-        expression, x = expressions.draw(request, request.size(1, 2, 4)), request.scale(60)
+        expression = expressions.draw(request, request.size(1, 2, 4))
+        x = request.pick(request.scale(60), request.decimal(-30, -5))  # where 1 + x is rounded
         if X in expression.free_symbols and (found := _sharp(expression, x)) is not None:
             return expression, x, found
     return X, "2", arb(2)
