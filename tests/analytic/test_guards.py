@@ -94,10 +94,11 @@ class TestTails:
         found = tails.tail_by_contour(arb(df), arb(x), arb(0), upper, 100)
         assert found.is_finite() and found.overlaps(gamma(arb(x) / 2, arb(df) / 2, regularized=1))
 
-    def test_it_bounds_the_far_arc_where_that_outweighs_the_cut(self):
-        with balls.precision(300):
-            arguments = arb(2), arb(3600), arb(1), True, 220
-            assert tails.tail_by_contour(*arguments).overlaps(tails.tail_by_series(*arguments))
+    def test_it_bounds_the_far_arc_however_short_its_reach(self, precise, monkeypatch):
+        monkeypatch.setattr(balls, "binary_size", lambda _: -45)
+        found = tails.tail_by_contour(arb(400), arb(800), arb(0), True, 30)
+        assert found.overlaps(arb(400).gamma_upper(200, regularized=1))
+        assert found.is_finite()
 
     def test_the_contour_avoids_the_pole_at_the_mean(self, precise):
         found = tails.tail_by_contour(arb(4000), arb(4000), arb(0), True, 30)
