@@ -90,28 +90,41 @@ class Curve(Mapping[int, Value]):
             raise UndecidedError(f"the step from {self[d]} to {self[d + 1]} at {d} has no value")
         return self._steps[d]
 
-    def _sign(self, d: int) -> int | None:
-        return sign(self._steps[d]) if d in self._steps else None
+    def _sign(self, left: int, right: int) -> int | None:
+        """The sign of the change between two neighbours whose risks are finite."""
+        if left in self._steps:  # sharper than its two ends, whose errors may cancel in it
+            return sign(self._steps[left])
+        before, after = self[left], self[right]
+        if before.kind == after.kind == "exact":
+            return sign(after - before)
+        # By their ends, since bounds and an estimate have no difference.
+        return 1 if after.lower > before.upper else -1 if after.upper < before.lower else None
 
-    def _peaks(self) -> tuple[list[int], list[int]]:
-        """The sizes that surely are peaks, and those that may be."""
-        sure, unsure = list[int](), list[int]()
-        for d in self:
-            if all(k in self and not self[k].is_infinite for k in (d - 1, d, d + 1)):
-                up, down = self._sign(d - 1), self._sign(d)
-                if up in (1, None) and down in (-1, None):
-                    (sure if up and down else unsure).append(d)
+    def _peaks(self) -> tuple[list[int], dict[int, tuple[int, int]]]:
+        """The sizes that surely are peaks, and for each that may be, its unclear pair of sizes."""
+        sure, unsure, sizes = [], {}, sorted(self)
+        for left, d, right in zip(sizes, sizes[1:], sizes[2:], strict=False):
+            if not any(self[k].is_infinite for k in (left, d, right)):
+                up, down = self._sign(left, d), self._sign(d, right)
+                if (up, down) == (1, -1):
+                    sure.append(d)
+                elif up in (1, None) and down in (-1, None):
+                    unsure[d] = (left, d) if up is None else (d, right)
         return sure, unsure
 
     @property
     def peaks(self) -> list[int]:
-        """Each d with finite L_{d−1} < L_d > L_{d+1}. Raises if a step that it needs is unclear."""
+        """Each size whose risk is above those of its two neighbours on the curve, all finite.
+
+        Raises if a comparison that it needs is unclear.
+        """
         sure, unsure = self._peaks()
         if unsure:
-            d = unsure[0] - (self._sign(unsure[0] - 1) is None)
+            d, (left, right) = min(unsure.items())
+            step = self._steps.get(left, f"from {self[left]} to {self[right]}")
             raise UndecidedError(
-                f"the step from {self.axis} = {d} to {d + 1} is unclear, {self._steps.get(d)}, so "
-                f"{unsure[0]} may or may not be a peak. Lower rtol, or raise max_draws or digits"
+                f"the step from {self.axis} = {left} to {right} is unclear, {step}, so "
+                f"{d} may or may not be a peak. Lower rtol, or raise max_draws or digits"
             )
         return sure
 

@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -70,6 +71,30 @@ def test_an_unclear_step_stops_the_search_for_peaks():
     curve = md.curve(Design(20, [Mixture("0.3")] * 5), method="bounds", normalized=True)
     with pytest.raises(UndecidedError, match="may or may not be a peak"):
         print(curve.peaks)
+
+
+def test_peaks_compare_neighbours_on_the_curve():
+    curve = md.curve(gaussians(10, 30), [2, 6, 13, 20, 30])  # 2/7, 2, 5, 10/9, 10/19
+    assert curve.peaks == [13]
+    assert md.curve(gaussians(10, 30), [2, 6, 10, 13, 20]).peaks == []  # infinite at 10
+    assert md.curve(gaussians(10, 30), [2, 6, 16, 20]).peaks == []  # 2 at both 6 and 16
+    assert md.sample_curve([Gaussian()] * 10, [2, 7, 20]).peaks == [7]
+    assert md.curve(THREE, [1, 5, 7], normalized=True).peaks == [5]
+
+
+def test_neighbours_whose_errors_overlap_are_unclear():
+    curve = md.curve(gaussians(10, 30), [2, 6, 16, 20], method="estimate", rtol=0.05)
+    with pytest.raises(UndecidedError, match="d = 6 to 16 is unclear"):
+        print(curve.peaks)
+
+
+def test_a_step_decides_a_peak_that_its_ends_leave_open():
+    curve = md.curve(gaussians(10, 3))
+    values = {d: md.Value.estimate(1, "0.1") for d in curve}
+    steps = {1: md.Value.estimate("0.01", "1e-4"), 2: md.Value.estimate("-0.01", "1e-4")}
+    assert replace(curve, _values=values, _steps=steps).peaks == [2]
+    with pytest.raises(UndecidedError, match="d = 2 to 3 is unclear"):
+        print(replace(curve, _values=values, _steps=steps | {2: steps[2] + steps[1]}).peaks)
 
 
 def test_the_curve_over_n():
