@@ -1,162 +1,175 @@
-"""Reading a list or a matrix of numbers from .npy, CSV or text, as people save them."""
-
-from __future__ import annotations
+"""Reading a list or a matrix of numbers from .npy, CSV or text, by the rule in docs/files.md."""
 
 import csv
-import itertools
 import re
-from dataclasses import dataclass, replace
+import warnings
+from itertools import takewhile, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from analytic import CalculatorError, InputError, LimitError, inputs
-from analytic.exact import Exact
 
 MAX_BYTES = 400_000_000
-# A number, a spoilt one or the mark of a missing one: none of these may pass for a heading.
-_NUMERIC = re.compile(
-    r"\W*\d(?!\d*\s+[a-z]{3}).*|[a-z.]*\s*\d*\.\d+|\W*(nan|inf|infinity|n/?a|null|none)|#.*[!?]",
-    re.IGNORECASE,
-)
-_NOTHING = re.compile(r"""[\s,;|\[\]]*((""[,;\s]+)+"")?[\s,;]*|\s*(#(\s|#|$)|```).*""")
-_TITLE = re.compile(r"\s*\d+\s+[^\W\d_]{3}")
-_DIGIT_COMMA = re.compile(r"\d,\d")
+_NOTHING = re.compile(r'(?!""$)[\s,;|"\[\]]*|\s*(#(\s|#|$)|```).*')  # "" may be a missing entry
+_NUMBER = re.compile(r"[-+−]?\.?\d[\d.,/]*([eE][-+]?\d+)?")
+# What may be data: a number, a spoilt one ("45 approx", "about 4.5"), or a missing one.
+_DATA = re.compile(r"(?i)\W*(\d.*|nan|inf(inity)?|n/?a|null|none)|[a-z.]*\s*\d*\.\d+|[-?]|#.*[!?]")
+# What cannot, although it starts with a digit: "2nd", "2024-03-01", "200 samples".
+_NAME = re.compile(r"(?i)\d+(st|nd|rd|th|-\d+-| (sample|feature|varian|eigen|value|coeff|spec))")
+_PHRASE = re.compile(r"\d+ +[^\W\d]{3}|\S+e[-+]\d+ \*$")  # one cell: "45 approx", "1.0e+03 *"
+_COMMA = "a comma may be a decimal comma; write a decimal point, and no separator of thousands"
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(NamedTuple):
     number: int
     text: str
-    fields: list[str]
+    cells: list[str]
 
-    def numeric(self) -> set[int]:
-        """The columns that are meant as numbers."""
-        return {i for i, field in enumerate(self.fields) if _NUMERIC.fullmatch(field)}
-
-    def fault(self, message: object) -> InputError:
-        return InputError(f"line {self.number}: {message}")
-
-    def comma_fault(self) -> InputError:
-        return self.fault(
-            f"the comma in {inputs.brief(self.text)} may be a decimal comma; "
-            "write every number with a decimal point, and no separator of thousands"
-        )
+    def says(self, cause: object) -> str:
+        return f"line {self.number}: {cause}. It reads {inputs.brief(self.text)}"
 
 
-def _fields(line: str, separator: str) -> list[str]:
-    line = " ".join(line.strip("[] \t").split()) if separator == " " else line
-    row = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    fields = [field.strip().strip("[]") for field in row]
-    while len(fields) > 1 and not fields[-1]:
-        fields.pop()
-    return fields
+def _data(cells: list[str]) -> set[int]:
+    return {i for i, x in enumerate(cells) if _DATA.fullmatch(x) and not _NAME.match(x)}
 
 
-def _lines(path: Path) -> list[Line]:
+def _has_word(cells: list[str]) -> bool:
+    return sum(map(bool, cells)) > len(_data(cells))
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(map(_NUMBER.fullmatch, cells))
+
+
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(i) for i in range(k, k + len(cells))] for k in (0, 1))
+
+
+def _lines(text: str) -> list[Line]:
     """The lines that hold something, split as the last one is."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError("it is not UTF-8 text; save it as CSV in UTF-8, or as .npy")
-    kept = [(i, x) for i, x in enumerate(text.split("\n"), 1) if not _NOTHING.fullmatch(x)]
-    if not kept:
+    rows = [(i, x) for i, x in enumerate(text.split("\n"), 1) if not _NOTHING.fullmatch(x)]
+    if not rows:
         raise InputError("it holds no numbers")
-    last = kept[-1][1].strip()
-    spaced = re.search(r"\d,\d[^\s,]*\s+[^\s,]*\d,\d", last)  # as in "0,5 1,25"
-    separator = next((s for s in (";\t|" if spaced else ";\t|,") if s in last), " ")
-    rows = [_fields(line, separator) for _, line in kept]
-    # A lone row has no margin: an empty first field there may be a missing number.
-    margin = min(next((i for i, x in enumerate(row) if x), 0) for row in rows) * (len(rows) > 1)
-    return [Line(i, x.strip(), row[margin:]) for (i, x), row in zip(kept, rows, strict=True)]
+    last, lines = rows[-1][1].strip(), []
+    separator = next((s for s in ";\t|," if s in last), " ")
+    for number, raw in rows:
+        row = re.sub(r"^\s*\[(\d+)\](?= +\S)", r"R\1", raw)  # R's [1] is a label
+        row = " ".join(row.strip("[] \t").split()) if separator == " " else row
+        cells = next(csv.reader([row], delimiter=separator, skipinitialspace=True))
+        if separator == " " and _PHRASE.match(row) and not _PHRASE.match(last):
+            cells = [row]
+        lines.append(Line(number, raw.strip(), [cell.strip().strip("[]") for cell in cells]))
+    return [line for line in lines if any(line.cells) or separator == " "]
 
 
-def _counts(fields: list[str]) -> bool:
-    """Whether these number the rows or the columns, from 0 or 1."""
-    return any(fields == [str(i) for i in range(k, k + len(fields))] for k in (0, 1))
+def _is_heading(line: Line, wanted: set[int]) -> bool:
+    """Whether it has words, and few numbers in the places where the last line has them."""
+    short = len(line.cells) <= max(wanted) and re.search(r"[^\W\d]{3}", line.text)
+    words = _has_word(line.cells) and not _data([line.text])
+    few = 2 * len(_data(line.cells) & wanted) < len(wanted) + ("." not in line.text)
+    return bool(short) or (words and few)
 
 
-def _is_heading(line: Line, last: Line) -> bool:
-    numeric, wanted = line.numeric(), last.numeric()
-    if not line.fields[0] and len(line.fields) > 1 and _counts(line.fields[1:]):
-        return True
-    if _TITLE.match(line.text) and not _TITLE.match(last.text):
-        return True
-    words = any(field and i not in numeric for i, field in enumerate(line.fields))
-    spoilt = _NUMERIC.fullmatch(line.text)
-    return words and not spoilt and 2 * len(numeric & wanted) < len(wanted) + ("." not in line.text)
+def _is_header(top: Line, below: list[Line], matrix: bool) -> bool:
+    """Whether names with digits head the columns: a count, the rows' labels, or as in "450nm"."""
+    names, labels = [x for x in top.cells if x], [next(filter(None, x.cells), "") for x in below]
+    corner = names and top.cells.index(names[0]) > below[-1].cells.index(labels[-1])
+    spare = len(below) == len(names) if matrix else len(below) == 1 < len(names)
+    # A matrix that lacks its first entry repeats a row as a column too, but in decimals.
+    whole = matrix and len(set(labels)) == len(labels) and not re.search(r"\.0*[1-9]", top.text)
+    repeats = whole and names[_has_word(names[:1]) and not spare :] == labels
+    units = spare and len(_data(below[-1].cells)) > 1 and not _has_number(names)
+    return bool(repeats or units or (_counts(names) and (corner or spare)))
 
 
-def _without_words(body: list[Line]) -> tuple[list[Line], list[str]]:
-    """The lines without a column of labels before the numbers and of notes after, and those."""
-    first, width = body[0].fields, len(body[0].fields)
+def _data_columns(table: list[list[str]], names: list[str], matrix: bool) -> list[int]:
+    """All but the empty columns, the columns of words, and the indexes."""
+    name, height = dict(enumerate(names)), len(table[0])
+    kept = [i for i, x in enumerate(table) if any(x) or (height == 1 and name.get(i) != "")]
+    ends = kept if height > 1 else [kept[0], kept[-1]]  # inside a lone row, a word is an entry
+    words = [i for i in ends if _has_word(table[i]) and not _has_number(table[i])]
+    kept = [i for i in kept if i not in words]
+    while kept[1:] or (kept == [0] and table[1:]):
+        cells, spare = table[kept[0]], len(kept) > height if matrix else height > 1
+        unnamed = name.get(kept[0]) in ("", "Unnamed: 0") and all(map(str.isdecimal, cells))
+        counts = _counts(sorted(cells, key=lambda x: (len(x), x)))
+        if not (unnamed or (spare and (counts or cells == names[-height:]))):
+            break
+        del kept[0]
+    return kept
 
-    def is_words(i: int) -> bool:
-        column = (line.fields[i] for line in body if i < len(line.fields))
-        return width > 1 and bool(first[i]) and not any(map(_NUMERIC.fullmatch, column))
 
-    labels, notes = is_words(0), is_words(width - 1)
-    if notes and all(len(line.fields) <= width for line in body):
-        body = [replace(line, fields=line.fields[: width - 1]) for line in body]
-    body = [replace(line, fields=line.fields[labels:]) for line in body]
-    return body, [first[0]] * labels + [first[-1]] * notes
+def _check_ends(head: list[Line], body: list[Line], at: int) -> None:
+    """In a single column the shape cannot show that an entry is lost or gained."""
+    zero = not head and body[0].cells[at] == "0" and {"." in x.text for x in body[1:]} == {True}
+    if zero and body[0].text.strip(",;") == "0":
+        raise InputError(body[0].says("the 0 may be pandas' header; remove it, or write 0.0"))
+    if head[1:] and head[-1].cells[at : at + 1] == [""] and any(head[-2].cells[at : at + 1]):
+        raise InputError(head[-1].says("its entry is missing"))
+    if zero or re.match(r"(?i)\W*(total|sum|mean|average)\b", body[-1].text):
+        warnings.warn(body[0 if zero else -1].says("this is taken for an entry"), stacklevel=1)
+    if head and re.search(r"(?<!Unnamed: )\b\d+\.\d", head[-1].text):
+        warnings.warn(head[-1].says("this is taken for a title, not an entry"), stacklevel=1)
 
 
-def _numbers(line: Line, width: int) -> list[Exact]:
-    if any("," in field for field in line.fields):
-        raise line.comma_fault()
+def _numbers(line: Line, cells: list[str]) -> list[Any]:
     try:
-        row = [
-            inputs.rational(f"entry {i}", field, 2 * inputs.MAX_EXPONENT)
-            for i, field in enumerate(line.fields, 1)
-        ]
+        limit = 2 * inputs.MAX_EXPONENT
+        return [inputs.rational(f"entry {i}", x, limit) for i, x in enumerate(cells, 1)]
     except CalculatorError as error:
-        raise line.fault(error) from None
-    if len(row) != width:
-        if _DIGIT_COMMA.search(line.text) and "." not in line.text:
-            raise line.comma_fault()
-        raise line.fault(f"it has {len(row)} numbers, where the first row has {width}")
-    return row
+        comma = "," in line.text and any(re.search(r",|\d \d", x) for x in cells)
+        raise InputError(line.says(_COMMA if comma else error)) from None
 
 
-def _from_text(path: Path, matrix: bool) -> tuple[Any, list[str]]:
-    lines = _lines(path)
-    if not lines[-1].numeric():
-        raise lines[-1].fault(f"the file must end in numbers; got {inputs.brief(lines[-1].text)}")
-    head = list(itertools.takewhile(lambda line: _is_heading(line, lines[-1]), lines[:-1]))
-    body, words = _without_words(lines[len(head) :])
-    top, width = body[0], len(body[0].fields)
-    rows, passed = [_numbers(line, width) for line in body], [line.text for line in head] + words
-
-    def fits() -> bool:
-        return len(rows) == len(rows[0]) if matrix else 1 in (len(rows), len(rows[0]))
-
-    named = bool(head) and len(head[-1].fields) == len(lines[len(head)].fields)
-    pointless = _DIGIT_COMMA.search(top.text) and not any("." in line.text for line in body)
-    # "0,5,1,25" reads as four numbers too, but a list seldom has a zero before its end.
-    doubtful = not fits() or (not matrix and (width == 2 or "0" in top.fields[:-1]))
-    if pointless and doubtful and not named:
-        raise top.comma_fault()
-    if not head and top.fields == ["0"] and len(body) > 1 and all("." in x.text for x in body[1:]):
-        raise top.fault("the 0 may be the header that pandas writes; remove it, or write 0.0")
-    indexed = bool(head) and named and not head[-1].fields[0] and not words
-    if (indexed or not fits()) and width > 1 and _counts([line.fields[0] for line in body]):
-        rows, passed = [row[1:] for row in rows], [*passed, "the row numbers"]
-    elif not fits() and _counts(top.fields):
-        rows, passed = rows[1:], [*passed, top.text]
-    if not (rows and fits()):
-        shape = "a square matrix" if matrix else "one row or one column"
-        raise top.fault(f"from here it must hold {shape}; got {len(body)} rows of {width}")
+def _from_text(text: str, matrix: bool, column: str | None) -> tuple[Any, list[str]]:
+    lines = _lines(text)
+    if not (wanted := _data(lines[-1].cells)):
+        raise InputError(lines[-1].says("the file must end in numbers"))
+    # The headings run to the last one that comes before a row of numbers.
+    early = takewhile(lambda x: _is_heading(x, wanted) or not _has_number(x.cells), lines[:-1])
+    start = max((i for i, x in enumerate(early, 1) if _is_heading(x, wanted)), default=0)
+    if (below := lines[start + 1 :]) and not any(column in x.cells for x in lines[:start]):
+        start += column in lines[start].cells or _is_header(lines[start], below, matrix)
+    head, body, top = lines[:start], lines[start:], lines[start]
+    table = [list(x) for x in zip_longest(*(line.cells for line in body), fillvalue="")]
+    width = 1 + max(i for i, cells in enumerate(table) if any(cells))
+    names = head[-1].cells if head else []
+    names = names[: len(table)] if any(names[width - 1 :]) and not any(names[len(table) :]) else []
+    table = table[: len(names) or width]
+    if column is not None and (names.count(column) != 1 or any(len(x.cells) < width for x in body)):
+        raise InputError(top.says(f"it needs full rows under one name {column!r}; got {names}"))
+    kept = _data_columns(table, names, matrix) if column is None else [names.index(column)]
+    rows = [_numbers(line, [table[i][k] for i in kept]) for k, line in enumerate(body)]
+    # With no point in sight, "1,5" may be one number, and "0,5,1,25" two.
+    numeric = [top.cells[i] for i in sorted(_data(top.cells))]
+    pairs = len(numeric) > len(kept) or (not matrix and (len(numeric) == 2 or "0" in numeric[:-1]))
+    pointless = re.search(r"\d,\d", top.text) and not any("." in line.text for line in body)
+    if pairs and pointless and all(map(_NUMBER.fullmatch, names)):
+        raise InputError(top.says(_COMMA))
+    titles = [x or cells[0] for x, cells in zip_longest(names, table)]
+    if not kept or not (len(kept) == len(body) if matrix else 1 in (len(kept), len(body))):
+        shape = "a square matrix" if matrix else "one row or one column, or one named by --column"
+        got = f"{len(body)} rows in the columns {inputs.brief([titles[i] for i in kept])}"
+        raise InputError(top.says(f"from here it must hold {shape}; got {got}"))
+    if not matrix and len(kept) == 1:
+        _check_ends(head, body, kept[0])
+    passed = [x.text for x in head] + [x for i, x in enumerate(titles) if x and i not in kept]
     return rows if matrix else [x for row in rows for x in row], passed
 
 
-def read_numbers(path: Path, *, matrix: bool) -> tuple[Any, list[str]]:
+def read_numbers(path: Path, *, matrix: bool, column: str | None = None) -> tuple[Any, list[str]]:
     """A list or a square matrix, and the headings and labels that were passed over."""
     if (size := path.stat().st_size) > MAX_BYTES:
         raise LimitError(f"{path} must be at most {MAX_BYTES:,} bytes; got {size:,}")
     try:
         if path.suffix.lower() != ".npy":
-            return _from_text(path, matrix)
+            return _from_text(path.read_text("utf-8-sig", errors="replace"), matrix, column)
+        if column is not None:
+            raise InputError(f"an array has no named columns; got {column!r}")
         array = np.array(np.lib.format.open_memmap(path, mode="r"))
         if not matrix and max(array.shape, default=1) != array.size:
             raise InputError(f"it must hold one row or one column; got shape {array.shape}")

@@ -40,10 +40,12 @@ problem = _together(
     option("--features", help='Such as "gaussian*3 mixture(1e-6) mixture(1, mu=1e6)".'),
     option("--variances", type=_FILE, help="Gaussian variances, from .npy, CSV or text."),
     option("--covariance", type=_FILE, help="A covariance matrix, from .npy, CSV or text."),
-    option("--rank", type=int, help="The covariance's rank, if it is singular."),
+    option("--column", metavar="NAME", help="The column to read of --variances, or else --beta."),
+    option("--rank", type=int, help="The rank of --covariance or --variances, if it is not full."),
     option("--design", type=_FILE, help="A saved design, or a saved curve with its model."),
     noise,
     option("--beta", type=_FILE, help="Fixed coefficients, from .npy, CSV or text."),
+    option("--beta-column", metavar="NAME", help="The column to read of --beta."),
     option(
         "--omitted-signal", is_flag=True, default=None, help="Features past d drive the response."
     ),

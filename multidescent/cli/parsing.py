@@ -25,6 +25,7 @@ _FEATURE = re.compile(
 )
 _RANGE = re.compile(r"(-?\d{1,12})\s*\.\.\s*(-?\d{1,12})(?:\s*\.\.\s*([1-9]\d{0,11}))?")
 _TRUTHS = {"true": True, "false": False}
+_NAMED = 8  # how many passed-over lines and columns a note names
 
 
 def _feature(law: str, text: str) -> Feature:
@@ -84,10 +85,12 @@ def load_design(path: Path) -> tuple[Design, dict[str, Any]]:
     return (saved.design, saved.arguments) if isinstance(saved, Curve) else (saved, {})
 
 
-def numbers(path: Path, *, matrix: bool = False) -> Any:
-    found, skipped = read_numbers(path, matrix=matrix)
+def numbers(path: Path, column: str | None = None, *, matrix: bool = False) -> Any:
+    found, skipped = read_numbers(path, matrix=matrix, column=column)
     if skipped:
-        click.echo(f"{path}: passed over {', '.join(map(inputs.brief, skipped[:3]))}", err=True)
+        more = f" and {len(skipped) - _NAMED} more" if skipped[_NAMED:] else ""
+        named = ", ".join(map(inputs.brief, skipped[:_NAMED]))
+        click.echo(f"{path}: passed over {named}{more}", err=True)
     return found
 
 
@@ -127,15 +130,23 @@ def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
     n, rank, model = options.pop("n"), options.pop("rank"), dict[str, Any]()
     if sum(source is not None for source in sources.values()) != 1:
         raise InputError("give exactly one of --design, --features, --variances and --covariance")
-    if rank is not None and sources["covariance"] is None:
-        raise InputError("--rank goes with --covariance")
+    if rank is not None and not (sources["covariance"] or sources["variances"]):
+        raise InputError("--rank goes with --covariance or --variances")
+    column, beta_column = options.pop("column"), options.pop("beta_column")
+    if beta_column is not None and not options["beta"]:
+        raise InputError("--beta-column goes with --beta")
+    if column is not None and not sources["variances"]:
+        if beta_column is not None or not options["beta"]:
+            raise InputError("--column goes with --variances, or with --beta and no --beta-column")
+        beta_column = column
     if sources["design"]:
         design, model = load_design(sources["design"])
         design = design if n is None else design.with_n(n)
     elif n is None:
         raise InputError("give the number of samples with -n")
     elif sources["variances"]:
-        design = Design.from_variances(n, numbers(sources["variances"]))
+        stated: dict[str, Any] = {} if rank is None else {"rank": rank}
+        design = Design.from_variances(n, numbers(sources["variances"], column), **stated)
     elif sources["covariance"]:
         design = Design.from_covariance(n, numbers(sources["covariance"], matrix=True), rank=rank)
     else:
@@ -143,5 +154,5 @@ def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
     names = ("noise_sd", "signal_sd", "beta", "omitted_signal", "normalized")
     given = {name: setting for name in names if (setting := options.pop(name)) is not None}
     if "beta" in given:
-        given["beta"] = numbers(given["beta"])
+        given["beta"] = numbers(given["beta"], beta_column)
     return design, model | given

@@ -3,6 +3,8 @@ import os
 import shlex
 import subprocess
 import sys
+import warnings
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -13,6 +15,9 @@ from montecarlo.twins import TWINS, Twin
 from multidescent.cli import run
 from multidescent.cli.commands import cli
 from multidescent.cli.parsing import features
+from tests.helpers import DATA
+
+FILES = json.loads((DATA / "files/expected.json").read_text())
 
 
 @pytest.fixture
@@ -64,6 +69,53 @@ def test_a_risk_from_files(call, tmp_path):
     assert call("risk -n 2 --covariance c.npy --signal-sd 1") == expected
 
 
+@pytest.mark.parametrize("row", FILES, ids=lambda row: row["arguments"])
+def test_files_as_programs_write_them(row, capsys, monkeypatch):
+    monkeypatch.chdir(DATA / "files")
+    code = run([*row["arguments"].split(), "--json"])
+    out, err = capsys.readouterr()
+    # The file's own name may hold the word, so look in warnings and refusals without it.
+    said = [x for x in err.splitlines() if x.startswith("multidescent: ")]
+    said = " ".join(said).replace(row["arguments"].split()[4], "")
+    if row.get("or_refuses") and code == 2:
+        assert "line 1" in said
+    elif "or_says" not in row or row["or_says"] not in said:
+        assert code == 0, err
+        value = json.loads(out)["rows"][0]["risk"]["value"]
+        assert float(Fraction(value)) == pytest.approx(row["value"], rel=1e-6)
+
+
+def test_columns_are_chosen_by_name(call, tmp_path):
+    (tmp_path / "t.csv").write_text("ev,b\n" + "2.0,1.0\n" * 6)
+    for line in (
+        "--variances t.csv --column ev --beta t.csv --beta-column b",
+        "--features gaussian(1)*6 --beta t.csv --column ev",
+    ):
+        expected = "26/3" if "variances" in line else "50/3"
+        assert call(f"risk -n 2 {line}") == f"{expected} (exact)\n"
+    assert "--column goes" in call(
+        "risk -n 2 --features g --beta t.csv --column b --beta-column b", 2
+    )
+
+
+def test_what_is_passed_over_is_named(capsys, tmp_path):
+    (path := tmp_path / "s.csv").write_text("Run\n" * 7 + "k,ev\n1,2.0\n2,2.0\n")
+    assert run(["risk", "-n", "9", "--variances", str(path)]) == 0
+    assert (
+        capsys.readouterr().err == f"{path}: passed over " + "'Run', " * 7 + "'k,ev' and 1 more\n"
+    )
+
+
+def test_a_warning_is_one_plain_line(capsys, monkeypatch):
+    def risk(*_, **__):
+        warnings.warn("two\n  lines", stacklevel=1)
+        return md.Value(1)
+
+    monkeypatch.setattr(md, "risk", risk)
+    assert run(["risk", "-n", "9", "--features", "gaussian"]) == 0
+    assert capsys.readouterr() == ("1 (exact)\n", "multidescent: warning: two lines\n")
+
+
 def test_a_curve(call, tmp_path):
     out = call('curve -n 13 --features "gaussian mixture(1e-4) gaussian" --normalized')
     assert all(number in out for number in ("0.0909091", "1.09251", "0.5518"))
@@ -113,7 +165,6 @@ def test_the_demo(call):
         ("value risk design=none.json", "No such file"),
         ("value risk design=3 d=1", "No such file"),
         ("value norm_moment feature=1 n=3", "features must read like"),
-        ("risk --features gaussian", "-n"),
         ("risk -n 9", "exactly one"),
         ("risk -n 9 --features mixture(1,5)", "mu=2"),
         ("risk -n 9 --features gaussian*999999999", "at most"),
@@ -123,6 +174,13 @@ def test_the_demo(call):
         ("curve -n 9 --features gaussian -d x", "d must be a number"),
         ("design -n 30 --peaks 3,4", "adjacent"),
         ("design -n 30", "either"),
+        ("design -n 30 --peaks 3 --noise-sd 2", "normalised loss"),
+        ("curve --features gaussian --samples 3..4 -d 1", "takes no -d"),
+        ("risk -n 9 --features gaussian --rank 1", "--rank goes"),
+        ("risk -n 9 --features gaussian --column a", "--column goes"),
+        ("risk -n 9 --features gaussian --beta-column a", "--beta-column goes"),
+        ("risk -n 9 --features mixture(mu=2)", "needs its sigma"),
+        ("risk --features gaussian", "give the number of samples"),
         ("verify theorem4", "nearest"),
         ("table n=3", "at least one function"),
         ("table base_case n=3 n=4", "once"),
