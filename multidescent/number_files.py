@@ -17,7 +17,8 @@ _NUMBER = re.compile(r"[-+−]?\.?\d[\d.,/]*([eE][-+]?\d+)?")
 # What may be data: a number, a spoilt one ("45 approx", "about 4.5"), or a missing one.
 _DATA = re.compile(r"(?i)\W*(\d.*|nan|inf(inity)?|n/?a|null|none)|[a-z.]*\s*\d*\.\d+|[-?]|#.*[!?]")
 # What cannot, although it starts with a digit: "2nd", "2024-03-01", "200 samples".
-_NAME = re.compile(r"(?i)\d+(st|nd|rd|th|-\d+-| (sample|feature|varian|eigen|value|coeff|spec))")
+_NOUNS = "sample|feature|varia|eigen|value|coefficient|spectr|result|observation|row|run|data"
+_NAME = re.compile(rf"(?i)\d+(st|nd|rd|th|-\d+-| +({_NOUNS}))")
 _PHRASE = re.compile(r"\d+ +[^\W\d]{3}|\S+e[-+]\d+ \*$")  # one cell: "45 approx", "1.0e+03 *"
 _COMMA = "a comma may be a decimal comma; write a decimal point, and no separator of thousands"
 
@@ -78,12 +79,13 @@ def _is_header(top: Line, below: list[Line], matrix: bool) -> bool:
     """Whether names with digits head the columns: a count, the rows' labels, or as in "450nm"."""
     names, labels = [x for x in top.cells if x], [next(filter(None, x.cells), "") for x in below]
     corner = names and top.cells.index(names[0]) > below[-1].cells.index(labels[-1])
-    spare = len(below) == len(names) if matrix else len(below) == 1 < len(names)
+    data = [names[i] for i in sorted(_data(names))]
+    spare = len(below) == len(data) if matrix else len(below) == 1 < len(data)
     # A matrix that lacks its first entry repeats a row as a column too, but in decimals.
     whole = matrix and len(set(labels)) == len(labels) and not re.search(r"\.0*[1-9]", top.text)
-    repeats = whole and names[_has_word(names[:1]) and not spare :] == labels
-    units = spare and len(_data(below[-1].cells)) > 1 and not _has_number(names)
-    return bool(repeats or units or (_counts(names) and (corner or spare)))
+    if whole and labels in (names, names[1:] if _has_word(names[:1]) else None):
+        return True
+    return bool((corner or spare) and data and _counts(data)) or (spare and not _has_number(names))
 
 
 def _data_columns(table: list[list[str]], names: list[str], matrix: bool) -> list[int]:
@@ -110,8 +112,9 @@ def _check_ends(head: list[Line], body: list[Line], at: int) -> None:
         raise InputError(body[0].says("the 0 may be pandas' header; remove it, or write 0.0"))
     if head[1:] and head[-1].cells[at : at + 1] == [""] and any(head[-2].cells[at : at + 1]):
         raise InputError(head[-1].says("its entry is missing"))
-    if zero or re.match(r"(?i)\W*(total|sum|mean|average)\b", body[-1].text):
-        warnings.warn(body[0 if zero else -1].says("this is taken for an entry"), stacklevel=1)
+    for line in (body[0], body[-1]):
+        if (zero and line is body[0]) or re.match(r"(?i)\W*(table|total|sum|mean)\b", line.text):
+            warnings.warn(line.says("this is taken for an entry"), stacklevel=1)
     if head and re.search(r"(?<!Unnamed: )\b\d+\.\d", head[-1].text):
         warnings.warn(head[-1].says("this is taken for a title, not an entry"), stacklevel=1)
 
@@ -150,15 +153,15 @@ def _from_text(text: str, matrix: bool, column: str | None) -> tuple[Any, list[s
     pointless = re.search(r"\d,\d", top.text) and not any("." in line.text for line in body)
     if pairs and pointless and all(map(_NUMBER.fullmatch, names)):
         raise InputError(top.says(_COMMA))
-    titles = [x or cells[0] for x, cells in zip_longest(names, table)]
+    titles = [x or f"column {i}" for i, x in enumerate(names or [""] * len(table), 1)]
     if not kept or not (len(kept) == len(body) if matrix else 1 in (len(kept), len(body))):
         shape = "a square matrix" if matrix else "one row or one column, or one named by --column"
         got = f"{len(body)} rows in the columns {inputs.brief([titles[i] for i in kept])}"
         raise InputError(top.says(f"from here it must hold {shape}; got {got}"))
     if not matrix and len(kept) == 1:
         _check_ends(head, body, kept[0])
-    passed = [x.text for x in head] + [x for i, x in enumerate(titles) if x and i not in kept]
-    return rows if matrix else [x for row in rows for x in row], passed
+    aside = [x for i, x in enumerate(titles) if any(table[i]) and i not in kept]
+    return rows if matrix else [x for row in rows for x in row], [x.text for x in head] + aside
 
 
 def read_numbers(path: Path, *, matrix: bool, column: str | None = None) -> tuple[Any, list[str]]:

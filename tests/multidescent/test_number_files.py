@@ -56,6 +56,7 @@ def read(tmp_path):
         pandas.Series(LIST, ["age", "2x", "450nm"]).to_csv(),
         pandas.Series(LIST, pandas.date_range("2024-03-01", periods=3)).to_csv(),
         ",Unnamed: 0.1,Unnamed: 0,ev\n0,0,5,4.5\n1,1,7,2.25\n2,2,9,0.5\n",
+        "name,0,1,2\nrun,4.5,2.25,0.5\n",
         "3 4.5\n1 2.25\n2 0.5\n",
         "1 age 4.5\n2 height 2.25\n3 mass 0.5\n",
         "[1] 4.50 2.25 0.50\n",
@@ -186,6 +187,7 @@ def test_entries_that_count_are_kept_where_the_shape_needs_them(read):
     ("content", "doubt", "numbers"),
     [
         ("age,4.5\nmass,0.5\nTotal,5\n", "line 3.*an entry", [4.5, 0.5, 5]),
+        ("Table 1\nage 4.5\nmass 0.5\n", "line 1.*an entry", [1, 4.5, 0.5]),
         ("name,0\nage,4.5\nmass,0.5\n", "line 1.*an entry", [0, 4.5, 0.5]),
         ("body mass 4.5\nage 2.25\nheight 0.5\n", "line 1.*a title", [2.25, 0.5]),
     ],
