@@ -61,7 +61,8 @@ def _lines(text: str) -> list[Line]:
         row = re.sub(r"^\s*\[(\d+)\](?= +\S)", r"R\1", raw)  # R's [1] is a label
         row = " ".join(row.strip("[] \t").split()) if separator == " " else row
         cells = next(csv.reader([row], delimiter=separator, skipinitialspace=True))
-        if separator == " " and _PHRASE.match(row) and not _PHRASE.match(last):
+        noted = " " in last and lines and _has_number(lines[-1].cells[:1])  # an entry and its note
+        if separator == " " and _PHRASE.match(row) and not (noted or _PHRASE.match(last)):
             cells = [row]
         lines.append(Line(number, raw.strip(), [cell.strip().strip("[]") for cell in cells]))
     return [line for line in lines if any(line.cells) or separator == " "]
@@ -95,7 +96,7 @@ def _data_columns(table: list[list[str]], names: list[str], matrix: bool) -> lis
     ends = kept if height > 1 else [kept[0], kept[-1]]  # inside a lone row, a word is an entry
     words = [i for i in ends if _has_word(table[i]) and not _has_number(table[i])]
     kept = [i for i in kept if i not in words]
-    while kept[1:] or (kept == [0] and table[1:]):
+    while kept[1:] or (kept == [0] and any(names[1:] or table[1:])):
         cells, spare = table[kept[0]], len(kept) > height if matrix else height > 1
         unnamed = name.get(kept[0]) in ("", "Unnamed: 0") and all(map(str.isdecimal, cells))
         counts = _counts(sorted(cells, key=lambda x: (len(x), x)))

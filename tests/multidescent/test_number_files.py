@@ -180,6 +180,7 @@ def test_entries_that_count_are_kept_where_the_shape_needs_them(read):
     assert read("1\n2.5\n") == [1, 2.5] and read("0\n2\n") == [0, 2]
     assert read("0,1\n1,0.5\n2,0.25\n") == [1, 0.5, 0.25]
     assert read("k,variance\n1,5\n2,25\n") == read("1,5.0\n2,25\n") == [5, 25]
+    assert read("a,\n2,\n1,\n") == [2, 1] and read("0.5 new\n7 old\n4.5 old\n") == [0.5, 7, 4.5]
     assert read("beta\n0\n2.5\n") == [0, 2.5]
 
 
