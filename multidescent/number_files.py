@@ -84,9 +84,9 @@ def _is_header(top: Line, below: list[Line], matrix: bool) -> bool:
     spare = len(below) == len(data) if matrix else len(below) == 1 < len(data)
     # A matrix that lacks its first entry repeats a row as a column too, but in decimals.
     whole = matrix and len(set(labels)) == len(labels) and not re.search(r"\.0*[1-9]", top.text)
-    if whole and labels in (names, names[1:] if _has_word(names[:1]) else None):
-        return True
-    return bool((corner or spare) and data and _counts(data)) or (spare and not _has_number(names))
+    repeats = whole and labels in (names, names[1:] if _has_word(names[:1]) else names)
+    units = spare and all(x[0].isdigit() for x in data) and not _has_number(names)
+    return bool(repeats or units or ((corner or spare) and data and _counts(data)))
 
 
 def _data_columns(table: list[list[str]], names: list[str], matrix: bool) -> list[int]:

@@ -169,7 +169,7 @@ def test_the_demo(call):
         ("risk -n 9 --features mixture(1,5)", "mu=2"),
         ("risk -n 9 --features gaussian*999999999", "at most"),
         ("risk -n 9 --variances none.csv", "does not exist"),
-        ("curve -n 9 --features gaussian -o c.xlsx", "extension"),
+        ("curve -n 9 --features gaussian -o c.xlsx", "output's extension"),
         ("curve -n 9 --features gaussian -o no/c.csv", "folder"),
         ("curve -n 9 --features gaussian -d x", "d must be a number"),
         ("design -n 30 --peaks 3,4", "adjacent"),

@@ -9,6 +9,7 @@ import pytest
 import analytic
 import multidescent as md
 from analytic import Design, Gaussian, InputError, LimitError, Mixture, UndecidedError
+from multidescent.curves import sign
 from tests.helpers import ROOT, agree, gaussians, overlap
 
 THREE = Design(20, [Gaussian(), Mixture("1e-6"), Gaussian()] * 3)
@@ -47,6 +48,13 @@ def test_an_exact_tie_is_a_step_of_zero_and_no_peak():
         curve.step(9)
     with pytest.raises(InputError, match="from 1 to 14"):
         curve.step(14)
+    with pytest.raises(InputError, match="from 1 to 14"):
+        curve.step(0)
+
+
+def test_a_step_is_unclear_within_the_standard_errors_asked_for():
+    step = md.Value.estimate(5, 1)
+    assert sign(step) == 1 and sign(step, 6) is None
 
 
 def test_shared_draws_give_a_step_its_own_smaller_error():

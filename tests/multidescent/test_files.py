@@ -40,5 +40,18 @@ def test_a_link_and_the_mode_of_its_file_stay(tmp_path):
 
 
 def test_a_failure_names_the_target_and_not_the_draft(tmp_path):
-    with pytest.raises(FileNotFoundError, match="a.json"):
+    with pytest.raises(FileNotFoundError, match=r"^\[Errno 2\] [^[]*a.json"):
         write_whole(tmp_path / "none" / "a.json", "")
+
+
+@pytest.mark.parametrize("before", [[], ["old"]])
+def test_a_plain_file_is_written_whole_or_not_at_all(before, tmp_path, monkeypatch):
+    def fail(_):
+        raise OSError("the disk is full")
+
+    for text in before:
+        (tmp_path / "a").write_text(text)
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(OSError, match="the disk is full"):
+        write_whole(tmp_path / "a", "new")
+    assert [path.read_text() for path in tmp_path.iterdir()] == before

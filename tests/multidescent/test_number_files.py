@@ -57,6 +57,8 @@ def read(tmp_path):
         pandas.Series(LIST, pandas.date_range("2024-03-01", periods=3)).to_csv(),
         ",Unnamed: 0.1,Unnamed: 0,ev\n0,0,5,4.5\n1,1,7,2.25\n2,2,9,0.5\n",
         "name,0,1,2\nrun,4.5,2.25,0.5\n",
+        "1 age,4.5\n2 height,2.25\nmass,0.5\n",
+        "Spectrum,\nsecond run,\nage,4.5\nheight,2.25\nmass,0.5\n",
         "3 4.5\n1 2.25\n2 0.5\n",
         "1 age 4.5\n2 height 2.25\n3 mass 0.5\n",
         "[1] 4.50 2.25 0.50\n",
@@ -144,6 +146,13 @@ def test_decimals_are_kept_exactly(read):
         ("k,variance\n4,4.5\n7,2.25\n", "--column.*'k', 'variance'"),
         (",variance\n0.5,4.5\n1.5,2.25\n", "--column"),
         ("0,5,1,25\n", "line 1.*decimal comma"),
+        ("NaN,NaN\n4.5,2.25\n", "line 1.*finite"),
+        (",4,7\n4,1.5,2\n7,2,3.5\n", "line 1: entry 1"),
+        (",variance\n0,oops\n", r"columns \[\]"),
+        ("1,oops\n2,oops\n", r"columns \[\]"),
+        ("4.5\n45 million\n0.5\n", "line 2.*45 million"),
+        ("Run 2\n2024 survey\n4.5 new\n0.5 old\n", "line 2.*2024 survey"),
+        ("4.5;2 25\n", "must be a number"),
         ("4,5\n", "line 1.*decimal comma"),
         ("0,1\n4,5\n", "decimal comma"),
         ("variance,\n1,5\n2,25\n", "line 2.*decimal comma"),
@@ -181,6 +190,8 @@ def test_entries_that_count_are_kept_where_the_shape_needs_them(read):
     assert read("0,1\n1,0.5\n2,0.25\n") == [1, 0.5, 0.25]
     assert read("k,variance\n1,5\n2,25\n") == read("1,5.0\n2,25\n") == [5, 25]
     assert read("a,\n2,\n1,\n") == [2, 1] and read("0.5 new\n7 old\n4.5 old\n") == [0.5, 7, 4.5]
+    assert read("4 5\n") == [4, 5] and read("0,4.5\n") == [0, 4.5]
+    assert read("total,4.5,2.25\n") == [4.5, 2.25] and read("sum,4.5\n", matrix=True) == [[4.5]]
     assert read("beta\n0\n2.5\n") == [0, 2.5]
 
 
@@ -204,9 +215,20 @@ def test_a_column_is_chosen_by_its_name(read):
         assert read("Run 2\n" + table.to_csv(), column=name) == list(table[name])
     assert read("450,500\n4.5,1.5\n2.25,3.5\n", column="500") == [1.5, 3.5]
     assert read("name,ev\nev,4.5\nage,2.25\n", column="ev") == [4.5, 2.25]
-    for content in ("a,c\n1.5,2\n", "b,b\n1.5,2\n", "a b c\n1.5 3\n4 5 6\n", "a,b\n1,5,2,5\n"):
+    for content in (
+        "a,c\n1.5,2\n",
+        "b,b\n1.5,2\n",
+        "a b c\n1.5 3\n4 5 6\n",
+        "a,b\n1,5,2,5\n",
+        "a b c\n1.5 3\n",
+    ):
         with pytest.raises(InputError, match="full rows under one name 'b'"):
             read(content, column="b")
+
+
+def test_what_is_passed_over_is_listed(tmp_path):
+    (path := tmp_path / "a.csv").write_text("Run 2\n,,ev,note\n0,,4.5,new\n1,,2.25,old\n")
+    assert read_numbers(path, matrix=False)[1] == ["Run 2", ",,ev,note", "column 1", "note"]
 
 
 def test_a_file_past_the_limit_is_not_read(read, monkeypatch):
@@ -226,3 +248,5 @@ def test_npy(tmp_path):
     np.save(path, LIST)
     with pytest.raises(InputError, match="no named columns"):
         read_numbers(path, matrix=False, column="ev")
+    np.save(path, MATRIX)
+    assert read_numbers(path, matrix=True)[0].tolist() == MATRIX
