@@ -55,7 +55,7 @@ def _lines(text: str) -> list[Line]:
     rows = [(i, x) for i, x in enumerate(text.split("\n"), 1) if not _NOTHING.fullmatch(x)]
     if not rows:
         raise InputError("it holds no numbers")
-    last, lines = rows[-1][1].strip(), []
+    last, lines = rows[-1][1].strip(), list[Line]()
     separator = next((s for s in ";\t|," if s in last), " ")
     for number, raw in rows:
         row = re.sub(r"^\s*\[(\d+)\](?= +\S)", r"R\1", raw)  # R's [1] is a label
