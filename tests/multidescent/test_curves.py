@@ -1,6 +1,7 @@
 import math
 import subprocess
 import sys
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -8,6 +9,7 @@ import pytest
 import analytic
 import multidescent as md
 from analytic import Design, Gaussian, InputError, LimitError, Mixture, UndecidedError
+from multidescent.curves import sign
 from tests.helpers import ROOT, agree, gaussians, overlap
 
 THREE = Design(20, [Gaussian(), Mixture("1e-6"), Gaussian()] * 3)
@@ -46,6 +48,13 @@ def test_an_exact_tie_is_a_step_of_zero_and_no_peak():
         curve.step(9)
     with pytest.raises(InputError, match="from 1 to 14"):
         curve.step(14)
+    with pytest.raises(InputError, match="from 1 to 14"):
+        curve.step(0)
+
+
+def test_a_step_is_unclear_within_the_standard_errors_asked_for():
+    step = md.Value.estimate(5, 1)
+    assert sign(step) == 1 and sign(step, 6) is None
 
 
 def test_shared_draws_give_a_step_its_own_smaller_error():
@@ -70,6 +79,30 @@ def test_an_unclear_step_stops_the_search_for_peaks():
     curve = md.curve(Design(20, [Mixture("0.3")] * 5), method="bounds", normalized=True)
     with pytest.raises(UndecidedError, match="may or may not be a peak"):
         print(curve.peaks)
+
+
+def test_peaks_compare_neighbours_on_the_curve():
+    curve = md.curve(gaussians(10, 30), [2, 6, 13, 20, 30])  # 2/7, 2, 5, 10/9, 10/19
+    assert curve.peaks == [13]
+    assert md.curve(gaussians(10, 30), [2, 6, 10, 13, 20]).peaks == []  # infinite at 10
+    assert md.curve(gaussians(10, 30), [2, 6, 16, 20]).peaks == []  # 2 at both 6 and 16
+    assert md.sample_curve([Gaussian()] * 10, [2, 7, 20]).peaks == [7]
+    assert md.curve(THREE, [1, 5, 7], normalized=True).peaks == [5]
+
+
+def test_neighbours_whose_errors_overlap_are_unclear():
+    curve = md.curve(gaussians(10, 30), [2, 6, 16, 20], method="estimate", rtol=0.05)
+    with pytest.raises(UndecidedError, match="d = 6 to 16 is unclear"):
+        print(curve.peaks)
+
+
+def test_a_step_decides_a_peak_that_its_ends_leave_open():
+    curve = md.curve(gaussians(10, 3))
+    values = {d: md.Value.estimate(1, "0.1") for d in curve}
+    steps = {1: md.Value.estimate("0.01", "1e-4"), 2: md.Value.estimate("-0.01", "1e-4")}
+    assert replace(curve, _values=values, _steps=steps).peaks == [2]
+    with pytest.raises(UndecidedError, match="d = 2 to 3 is unclear"):
+        print(replace(curve, _values=values, _steps=steps | {2: steps[2] + steps[1]}).peaks)
 
 
 def test_the_curve_over_n():
