@@ -122,7 +122,7 @@ def _sampler(
     laws: Sequence[tuple[Feature, Exact]], problems: Sequence[Problem], rtol: float, reduce: bool
 ) -> _Sampler:
     n, laws = problems[0].n, laws[: problems[-1].d]
-    features, boost = [law for law, _ in laws], 0.0
+    features, boost, ceiling = [law for law, _ in laws], 0.0, math.inf
     if problems[0].d < n:
         columns, sizes, parts, logs = _under(features, problems, reduce)
         kernel: Under | Over = Under(columns, sizes)
@@ -130,10 +130,15 @@ def _sampler(
         columns, sizes = Columns.of(n, features, own_units=False), sorted({p.d for p in problems})
         unit = max(square for _, square in laws) if problems[-1].needs_bias else ZERO
         signal = np.array([float(square / unit) if unit else 0.0 for _, square in laws])
-        kernel = Over(columns, sizes, signal, any(p.needs_variance for p in problems), reduce)
+        noisy = any(p.needs_variance for p in problems)
+        kernel = Over(columns, sizes, signal, noisy, reduce)
+        ceiling = math.inf if noisy else 0.0
         for d in (d for d in sizes if signal[:d].any()):
-            usual = math.log(columns.floor(d, usual=True)) - gaps.log_usual_bias(columns, d, signal)
-            boost = max(boost, usual)
+            usual = gaps.log_usual_bias(columns, d, signal)
+            boost = max(boost, math.log(columns.floor(d, usual=True)) - usual)
+            # Unlike V, a draw of the bias is bounded.
+            most = math.log(columns.variance[:d].max()) + math.log(signal[:d].sum())
+            ceiling = max(ceiling, most - usual)
         parts = [[sizes.index(p.d), len(sizes) + sizes.index(p.d)] for p in problems]
         logs = [
             [
@@ -149,7 +154,7 @@ def _sampler(
             f"one draw would hold {kernel.entries:.1e} numbers, and the limit on memory is "
             f"{MAX_ENTRIES:.0e}. Use analytic.risk or analytic.risk_bounds"
         )
-    proposal = Proposal(columns, sizes, rtol, boost)
+    proposal = Proposal(columns, sizes, rtol, boost, ceiling)
     return _Sampler(kernel, proposal, np.array(parts), np.array(logs))
 
 
@@ -162,7 +167,7 @@ def _value(mean: float, error: float, log_scale: float, method: str) -> Value:
 def _source(sampler: _Sampler, sizes: list[int], settings: Settings) -> Source:
     """The sampler with its price, unless that is past the limit."""
     proposal, kernel = sampler.proposal, sampler.kernel
-    work = kernel.work + sum(4e-6 + 5e-8 * proposal.n * len(f.places) for f in proposal.families)
+    work = kernel.work + proposal.work
     budget = settings.max_draws or averaging.DEFAULT_WORK / work
     if proposal.least_draws > budget:
         raise LimitError(

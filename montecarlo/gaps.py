@@ -14,6 +14,7 @@ from .columns import Columns
 
 _RARE = math.log(300)  # an event less likely than this is not left to plain draws
 _LEAST_GAP, _SURE_GAP = math.log(10), math.log(1000)  # of variances
+_STANDS_OUT = math.log(20)  # an event that gains less shows in the standard error like any other
 
 
 def _tail(n: int, seen: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,14 +40,24 @@ def is_heavy(n: int, seen: np.ndarray, variance: np.ndarray) -> bool:
     return bool(-chance[(chance + 2 * value).argmax()] > _RARE)
 
 
-def log_chance_of_more_relations(columns: Columns, d: int, tolerance: float) -> float:
+def hideable(columns: Columns, d: int) -> np.ndarray:
+    """The mixtures that a relation takes below the usual floor, narrowest first."""
+    noise, own = columns.sigma[:d] ** 2, columns.variance[:d]
+    (found,) = (10 * noise < np.minimum(own, columns.floor(d, usual=True))).nonzero()
+    return found[np.argsort(own[found], kind="stable")]
+
+
+def log_chance_of_more_relations(
+    columns: Columns, d: int, tolerance: float, log_ceiling: float
+) -> float:
     """Given one relation among the labels, the chance of the others that carry the risk with it.
 
     Each relation hides one more mixture, and a later one may be the one that uncovers a gap.
+    No draw exceeds a usual one by more than the factor exp(`log_ceiling`).
     """
     n, noise, own = columns.n, columns.sigma[:d] ** 2, columns.variance[:d]
-    (hidden,) = (10 * noise < np.minimum(own, columns.floor(d, usual=True))).nonzero()
-    hidden, rank = hidden[np.argsort(own[hidden], kind="stable")], min(len(hidden), n)
+    hidden = hideable(columns, d)
+    rank = min(len(hidden), n)
     if rank < 2:
         return 0.0
 
@@ -56,11 +67,17 @@ def log_chance_of_more_relations(columns: Columns, d: int, tolerance: float) -> 
         return float(np.add(*_tail(n, seen, own)).max())
 
     each = min(0.0, 2 * math.log(rank) - max(len(hidden), n) * math.log(3))
-    bar = max(log_variance(rank - 1), math.log(n / d) - each) + math.log(tolerance)
+    single = log_variance(rank - 1)
+    bar = max(single, math.log(n / d) - each) + math.log(tolerance)
     most = math.log(own.max() / noise.min())
-    likely = (more for more in range(1, rank) if more * each + most > bar)
-    needed = [more for more in likely if more * each + log_variance(rank - 1 - more) > bar]
-    return each * max(needed, default=0)
+
+    def matters(more: int) -> bool:
+        if more * each + most <= bar or (more + 1) * each + log_ceiling <= math.log(tolerance):
+            return False
+        value = log_variance(rank - 1 - more)
+        return more * each + value > bar and value > single + _STANDS_OUT
+
+    return each * max(filter(matters, range(1, rank)), default=0)
 
 
 def cases(columns: Columns, d: int) -> list[np.ndarray]:

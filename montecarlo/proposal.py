@@ -3,6 +3,7 @@
 Labels come from a mixture of the plain law and the laws given a relation, between columns or
 between rows. A draw is kept only if the relation imposed is the first that its labels obey. Each
 matrix then has one way to be drawn from each family, so its importance weight is known exactly.
+Where several relations must hold at once among a few mixtures, their subspaces join the mixture.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from . import gaps
 from . import labels as algebra
 from .columns import Columns
 from .relations import Relations, impose
+from .subspaces import MAX_MIXTURES, Subspaces
 
 MAX_WIDTH = 100
 _NARROW = 20.0  # the least gain at which a relation stands out from ordinary draws
@@ -77,17 +79,29 @@ def rare_mixtures(columns: Columns, sizes: list[int], log_boost: float = 0.0) ->
 class Proposal:
     """The law that labels are drawn from. `shares` weighs the plain law and then each cell."""
 
-    def __init__(self, columns: Columns, sizes: list[int], rtol: float, log_boost: float) -> None:
+    def __init__(
+        self,
+        columns: Columns,
+        sizes: list[int],
+        rtol: float,
+        log_boost: float = 0.0,
+        log_ceiling: float = math.inf,
+    ) -> None:
+        """See `rare_mixtures` for the boost, and `gaps` for the ceiling."""
         self.n, self.width = columns.n, len(columns.mixtures)
         self.families: list[Family] = []
+        self.subspaces: Subspaces | None = None
         self.least_draws = 0.0
         self.rare = rare_mixtures(columns, sizes, log_boost)
         if len(self.rare):
             self._plan(columns, sizes, rtol)
-            for d in sizes if sizes[0] > self.n else ():
-                if log_chance := gaps.log_chance_of_more_relations(columns, d, rtol / 5):
-                    self._leave_to_chance(log_chance)
+            if sizes[0] > self.n:
+                self._plan_several(columns, sizes, rtol, log_ceiling)
         parts = [self._first_guess(family) for family in self.families]
+        self.work = sum(4e-6 + 5e-8 * self.n * len(f.places) for f in self.families)
+        if self.subspaces:
+            parts.append(self.subspaces.first_guess)
+            self.work += self.subspaces.work
         rest = [(1 - _PLAIN) / len(parts) * part for part in parts]
         self.shares = np.concatenate([[_PLAIN if parts else 1.0], *rest])
 
@@ -124,6 +138,19 @@ class Proposal:
                     )
                 if len(leading) > 1 and drops[:_MAX_ZEROED][: len(leading) - 1].min() < 30:
                     self._leave_to_chance(-n * math.log(3))
+
+    def _plan_several(
+        self, columns: Columns, sizes: list[int], rtol: float, log_ceiling: float
+    ) -> None:
+        """Several relations at once are drawn on purpose among few mixtures, or left to chance."""
+        chances = {
+            d: gaps.log_chance_of_more_relations(columns, d, rtol / 5, log_ceiling) for d in sizes
+        }
+        hidden = {j for d in sizes if chances[d] for j in gaps.hideable(columns, d)}
+        if len(hidden) > MAX_MIXTURES:
+            self._leave_to_chance(min(chances.values()))
+        elif hidden:
+            self.subspaces = Subspaces(np.searchsorted(columns.mixtures, sorted(hidden)), self.n)
 
     def _add(self, family: Family, rtol: float) -> None:
         """Take in a family, and see whether the relations too long for it matter."""
@@ -191,6 +218,11 @@ class Proposal:
             np.full(count, math.log(self.shares[0])),
             np.zeros(count, dtype=bool),
         )
+        if listed := self.subspaces:
+            (own,) = (cells >= start).nonzero()
+            part = listed.draw(rng, cells[own] - start)
+            labels[np.ix_(own, np.arange(self.n), listed.places)] = part
+            log_density = np.logaddexp(log_density, listed.log_ratio(labels, self.shares[start:]))
         for family, own, relations, shares in imposed:
             zero = family.zeroed is not None
             able = np.flatnonzero(~labels[:, :, family.zeroed].any(axis=1) if zero else cells >= 0)

@@ -102,6 +102,7 @@ def _lengths(
         for part, share in zip(shapes, _LAST_SHAPES if last else _SHAPES, strict=True):
             total = np.maximum(part.sum(axis=1, keepdims=True), 1e-300)
             chances += share * shares[:, j, None] * part / total
+    logs[chances == 0] = np.inf  # past this draw's own range, 1/a² might overflow
     logs, chances = np.insert(logs, 0, np.inf, axis=1), np.insert(chances, 0, 1, axis=1)
     return logs, chances / chances.sum(axis=1, keepdims=True)
 
