@@ -132,13 +132,9 @@ def _sampler(
         signal = np.array([float(square / unit) if unit else 0.0 for _, square in laws])
         noisy = any(p.needs_variance for p in problems)
         kernel = Over(columns, sizes, signal, noisy, reduce)
-        ceiling = math.inf if noisy else 0.0
-        for d in (d for d in sizes if signal[:d].any()):
-            usual = gaps.log_usual_bias(columns, d, signal)
-            boost = max(boost, math.log(columns.floor(d, usual=True)) - usual)
-            # Unlike V, a draw of the bias is bounded.
-            most = math.log(columns.variance[:d].max()) + math.log(signal[:d].sum())
-            ceiling = max(ceiling, most - usual)
+        boost = max(boost, *(gaps.log_boost(columns, d, signal) for d in sizes))
+        if not noisy:
+            ceiling = max(gaps.log_ceiling(columns, d, signal) for d in sizes)
         parts = [[sizes.index(p.d), len(sizes) + sizes.index(p.d)] for p in problems]
         logs = [
             [

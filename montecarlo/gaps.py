@@ -104,8 +104,27 @@ def first_gap(columns: Columns, d: int, places: range) -> int | None:
     return min(found, default=None)
 
 
+def log_level(columns: Columns, d: int) -> float:
+    """The log of the variance below which a usual draw learns little: many faint columns add up."""
+    rest = np.sort(columns.variance[:d])[::-1][columns.n :].sum() / columns.n
+    return math.log(max(columns.floor(d, usual=True), rest))
+
+
 def log_usual_bias(columns: Columns, d: int, signal: np.ndarray) -> float:
-    """About the log of a usual draw's bias. A column far above the floor is all but learnt."""
-    logs, floor = np.log(columns.variance[:d]), math.log(columns.floor(d, usual=True))
+    """About the log of a usual draw's bias. A column far above the level is all but learnt."""
+    logs, level = np.log(columns.variance[:d]), log_level(columns, d)
     with np.errstate(divide="ignore"):
-        return float(np.logaddexp.reduce(np.log(signal[:d]) + np.minimum(logs, 2 * floor - logs)))
+        return float(np.logaddexp.reduce(np.log(signal[:d]) + np.minimum(logs, 2 * level - logs)))
+
+
+def log_boost(columns: Columns, d: int, signal: np.ndarray) -> float:
+    """How far a usual bias lies below the level, as it does for a β on wide columns alone."""
+    return log_level(columns, d) - log_usual_bias(columns, d, signal) if signal[:d].any() else 0.0
+
+
+def log_ceiling(columns: Columns, d: int, signal: np.ndarray) -> float:
+    """How far a draw of the bias can exceed a usual one. Unlike V, it is at most max(s)·‖β‖²."""
+    if not signal[:d].any():
+        return 0.0
+    most = math.log(columns.variance[:d].max()) + math.log(signal[:d].sum())
+    return most - log_usual_bias(columns, d, signal)

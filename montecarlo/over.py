@@ -17,6 +17,8 @@ from .under import HEAVY_ROOM
 # Ratios of the largest variance to the floor, up to which each way keeps enough digits.
 _GRAM, _GRAM_WITH_BIAS, _QR, _UPDATE = 1e6, 1e3, 1e10, 1e4
 _LONGEST_RUN = 200
+_BOUNDED = math.log(10)  # a bias whose ceiling is this near has no tail to look for
+_MANY = 50  # null directions, past which tilting the widest columns alone is quicker
 
 
 def _is_heavy(columns: Columns, d: int) -> bool:
@@ -39,7 +41,7 @@ def _rows_to_tilt(columns: Columns, d: int, signal: np.ndarray, heavy: bool) -> 
     n, floor, biased = columns.n, columns.floor(d), bool(signal[:d].any())
     # V grows like 1/δ², and so does the bias, or like 1/δ⁴ where β lies on wide columns alone.
     # With many columns a tilted draw is dear, and only tails that carry the mean are taken.
-    wide = biased and gaps.log_usual_bias(columns, d, signal) < math.log(floor / 10)
+    wide = gaps.log_boost(columns, d, signal) > math.log(10)
     dear = d - n > heavy_tails.MAX_NULLITY
     before, after = (4 if wide else 1, 2) if dear else (7 if wide else 2, 4)
     gap = gaps.first_gap(columns, d, range(n - before, n + after + 1))
@@ -55,7 +57,8 @@ def _rows_to_tilt(columns: Columns, d: int, signal: np.ndarray, heavy: bool) -> 
 class _Run:
     """A fit at size `start`, carried on to size `stop` by rank-one steps.
 
-    If `heavy`, one row is integrated out. Otherwise the last `tilted` rows may be tilted.
+    If `heavy`, one row is integrated out. Otherwise the last `tilted` rows may be tilted: in
+    the whole null space if the fit is by "basis", and in the widest columns if it is by "qr".
     """
 
     start: int
@@ -64,13 +67,21 @@ class _Run:
     heavy: bool
     tilted: int
 
+    @property
+    def graded(self) -> bool:
+        """Whether `tilted_rows` does the fit too."""
+        return bool(self.tilted) and self.fit == "basis"
+
 
 def _alone(columns: Columns, d: int, signal: np.ndarray, noisy: bool) -> _Run:
     """The quickest way to draw this size that keeps its digits and sees its tail."""
     heavy = noisy and _is_heavy(columns, d)
-    tilted = _rows_to_tilt(columns, d, signal, heavy)
+    bounded = not noisy and gaps.log_ceiling(columns, d, signal) < _BOUNDED
+    tilted = 0 if bounded else _rows_to_tilt(columns, d, signal, heavy)
     ratio = math.log(columns.variance[:d].max() / columns.floor(d))
     lost = _log_cancellation(columns, d, signal)
+    if tilted and d - columns.n > _MANY and max(ratio, lost) <= math.log(_QR):
+        return _Run(d, d, "qr", False, tilted)
     if heavy or tilted or d == columns.n or max(ratio, lost) > math.log(_QR):
         return _Run(d, d, "basis", heavy and not tilted, tilted)
     gram = ratio <= math.log(_GRAM_WITH_BIAS if signal.any() else _GRAM)
@@ -117,9 +128,7 @@ class Over:
         self.entries = n * len(columns.mixtures) + max(map(self._entries, self._runs))
         self.work = 2e-8 * (self._rows * width + n * len(columns.mixtures))
         self.work += sum(map(self._price, self._runs))
-        self.least_draws = max(
-            (tilted_rows.LEAST_DRAWS // self._repeats(run) for run in runs if run.tilted), default=0
-        )
+        self.least_draws = max(map(self._least_draws, runs))
 
     @staticmethod
     def _joined(columns: Columns, signal: np.ndarray, alone: list[_Run], shift: int) -> list[_Run]:
@@ -138,7 +147,7 @@ class Over:
 
     def _entries(self, run: _Run) -> int:
         width, nullity = len(self._signal), run.start - self._rows + run.tilted
-        if run.tilted:
+        if run.graded:
             return max(width * width, self._repeats(run) * (width * nullity + 200))
         return width * (width if run.fit == "basis" else self._rows + run.stop - run.start)
 
@@ -156,10 +165,18 @@ class Over:
         """Tilted rows are drawn again until they cost as much as the rows before them."""
         return math.ceil(2 * self._fit_price(run) / self._tilted_price(run))
 
+    def _least_draws(self, run: _Run) -> int:
+        if run.graded:
+            return tilted_rows.LEAST_DRAWS // self._repeats(run)
+        return tilted_rows.LEAST_DRAWS // 4 * bool(run.tilted)  # so narrow a gap has few tilts
+
     def _price(self, run: _Run) -> float:
         n, d, work = self._rows, run.start, self._fit_price(run)
-        if run.tilted:
+        if run.graded:
             return work + self._repeats(run) * self._tilted_price(run)
+        if run.tilted:
+            few = replace(run, start=n + tilted_rows.SPARE, stop=n + tilted_rows.SPARE, fit="basis")
+            return work + self._fit_price(few) + self._tilted_price(few)
         return work + run.heavy * len(self._integrated) * (
             1e-5 + (d - n) * (4e-6 + 3e-9 * d * (d - n))
         )
@@ -184,10 +201,11 @@ class Over:
         for run in self._runs:
             d, s = run.start, columns.variance[: run.start]
             if run.tilted:
-                variances[:, d], biases[:, d] = tilted_rows.draw(
-                    *(rng, means[:, :, :d], noise[:, :, :d], columns, self._signal),
-                    rows=run.tilted,
-                    repeats=self._repeats(run),
+                drawn = rng, means[:, :, :d], noise[:, :, :d], columns, self._signal, run.tilted
+                variances[:, d], biases[:, d] = (
+                    tilted_rows.draw(*drawn, self._repeats(run))
+                    if run.graded
+                    else tilted_rows.draw_widest(*drawn)
                 )
                 continue
             if run.fit == "basis":

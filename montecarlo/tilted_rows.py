@@ -17,9 +17,10 @@ from analytic import LimitError
 
 from . import labels as algebra
 from .columns import Columns
-from .pseudoinverse import Fit, flipped, sharp_columns
+from .pseudoinverse import Fit, by_qr, flipped, sharp_columns
 
 LEAST_DRAWS = 8000  # every tilt has then been drawn many times
+SPARE = 8  # columns past the n-th that `draw_widest` tilts
 _DIRECTIONS = 6  # that are tilted; a singularity that needs more is too rare to matter
 _SPACING = 1.25  # of the lengths, in log a
 _FAR = 8.0  # standard deviations, past which a coordinate is left as it is
@@ -108,14 +109,22 @@ def _lengths(
 
 
 def _tilted_row(
-    rng: np.random.Generator, basis: np.ndarray, mean: np.ndarray, sigma: np.ndarray, last: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """One row's coordinates y in the basis, and the logarithm of their importance weight."""
+    rng: np.random.Generator,
+    basis: np.ndarray,
+    mean: np.ndarray,
+    sigma: np.ndarray,
+    last: bool,
+    beyond: float = 0.0,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One row's coordinates y in the basis, its noise, and the log of its importance weight.
+
+    Columns that are not in the basis add the variance `beyond` to every length.
+    """
     ranked, order = _sorted(basis, sigma**2)
     wide, each = order[:, :_DIRECTIONS], np.arange(len(basis))
     axes, root = np.linalg.qr(ranked[:, :, :_DIRECTIONS] * sigma[:, None])
     onward = np.cumsum((sigma**2 @ ranked**2)[:, ::-1], axis=1)[:, ::-1]
-    logs, chances = _lengths(rng, np.sqrt(onward[:, :_DIRECTIONS]), last)
+    logs, chances = _lengths(rng, np.sqrt(onward[:, :_DIRECTIONS] + beyond), last)
     chosen = (chances.cumsum(axis=1)[:, :-1] <= rng.random((len(basis), 1))).sum(axis=1)
     precisions = np.exp(-2 * logs)
 
@@ -139,7 +148,7 @@ def _tilted_row(
     y[each[:, None], wide] = drawn
     terms = log_ratio + np.log(chances)
     top = terms.max(axis=1)
-    return y, -top - np.log(np.exp(terms - top[:, None]).sum(axis=1))
+    return y, noise[:, 0], -top - np.log(np.exp(terms - top[:, None]).sum(axis=1))
 
 
 def _without(space: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -155,7 +164,6 @@ def draw(
     noise: np.ndarray,
     columns: Columns,
     signal: np.ndarray,
-    *,
     rows: int,
     repeats: int,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -167,7 +175,7 @@ def draw(
     for row in range(rows):
         space = _sorted(space, variance)[0]
         basis = space[:, :d]
-        y, log_factor = _tilted_row(rng, basis, space[:, d + row], sigma, row == rows - 1)
+        y, _, log_factor = _tilted_row(rng, basis, space[:, d + row], sigma, row == rows - 1)
         space, log_weight = _without(space, y), log_weight + log_factor
     length = np.linalg.norm(y, axis=1)
     reached = (basis @ (y / length[:, None])[..., None])[..., 0] / length[:, None]
@@ -175,3 +183,29 @@ def draw(
     weighted = (np.exp(np.log(np.maximum(loss, 0)) + log_weight) for loss in losses)
     variances, biases = (loss.reshape(count, repeats).mean(axis=1) for loss in weighted)
     return variances, biases
+
+
+def draw_widest(
+    rng: np.random.Generator,
+    labels: np.ndarray,
+    noise: np.ndarray,
+    columns: Columns,
+    signal: np.ndarray,
+    rows: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `draw`, for many columns and a gap that QR resolves. Only the widest ones are tilted."""
+    count, n, d = labels.shape
+    mu, sigma, variance = columns.mu[:d], columns.sigma[:d], columns.variance[:d]
+    few = np.union1d(*(np.argsort(-x, kind="stable")[: n + SPARE] for x in (variance, sigma)))
+    beyond, k = float(np.delete(variance, few).sum()), len(few)
+    space = _null_space(labels[:, :, few], noise[:, :, few], mu[few], sigma[few], n - rows)
+    space, noise, log_weight = _orthonormal(space, variance[few]), noise.copy(), np.zeros(count)
+    for row in range(rows):
+        space = _sorted(space, variance[few])[0]
+        y, noise[:, n - rows + row, few], log_factor = _tilted_row(
+            rng, space[:, :k], space[:, k + row], sigma[few], row == rows - 1, beyond
+        )
+        space, log_weight = _without(space, y), log_weight + log_factor
+    fit, weight = by_qr(labels * mu + noise * sigma), np.exp(log_weight)
+    variances = n * fit.inverse[:, :, -1] ** 2 @ variance
+    return weight * variances, weight * fit.bias(variance, signal[:d])
