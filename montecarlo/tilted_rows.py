@@ -34,6 +34,8 @@ _RESOLVED = 1e10  # the most by which one mixture's noise may drown another's
 
 def check_resolution(columns: Columns, d: int) -> None:
     """A relation passes the noise of a wider mixture to the others, where it may drown theirs."""
+    if columns.n == 1:  # noise is passed on only by a label that is not zero, and dwarfs it
+        return
     sharp = sharp_columns(columns.mu[:d], columns.sigma[:d])
     mu, sigma = columns.mu[sharp], columns.sigma[sharp]
     passed = np.maximum.accumulate(sigma / mu) * mu
