@@ -104,6 +104,13 @@ def first_gap(columns: Columns, d: int, places: range) -> int | None:
     return min(found, default=None)
 
 
+def felt_floor(columns: Columns, d: int, usual: bool) -> float:
+    """The floor as V feels it: with only n + 1 columns on it, V grows like the log of the drop."""
+    kept = np.sort(columns.variance[:d] if usual else columns.sigma[:d] ** 2)[::-1]
+    floor, below = (kept[min(columns.n + i, d - 1)] for i in (0, 1))
+    return float(floor / (1 + math.log(floor / below) / 2))
+
+
 def log_level(columns: Columns, d: int) -> float:
     """The log of the variance below which a usual draw learns little: many faint columns add up."""
     rest = np.sort(columns.variance[:d])[::-1][columns.n :].sum() / columns.n

@@ -53,7 +53,7 @@ def _log_gains(columns: Columns, sizes: list[int], *, usual: bool = False) -> np
     gains, variance = [], columns.variance
     for j in columns.mixtures:
         d = next(size for size in sizes if size > j)
-        hidden = columns.floor(d, usual=usual) if d > columns.n else 0.0
+        hidden = gaps.felt_floor(columns, d, usual) if d > columns.n else 0.0
         gains.append(math.log(variance[j]) - math.log(max(columns.sigma[j] ** 2, hidden)))
     return np.array(gains)
 

@@ -148,7 +148,8 @@ def _tilted_row(
     noise += (moved - plain)[:, None] @ flipped(axes)
     y = mean + ((noise * sigma) @ basis)[:, 0]
     y[each[:, None], wide] = drawn
-    terms = log_ratio + np.log(chances)
+    with np.errstate(divide="ignore"):
+        terms = log_ratio + np.log(chances)
     top = terms.max(axis=1)
     return y, noise[:, 0], -top - np.log(np.exp(terms - top[:, None]).sum(axis=1))
 

@@ -1,7 +1,6 @@
 """Error terms, stopping rules and refusals, each on a source whose law is known."""
 
 import math
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -24,8 +23,15 @@ def normal(*means, work=1e-3, **more):
 
 
 def wild(work):
-    """Draws with a mean of 1003, and no variance."""
-    return Source(lambda rng, count: 1000 + rng.random((count, 1)) ** (-2 / 3), work, 1000)
+    """Draws of 1000, but for one far larger in each of the first two batches."""
+    outliers = [1e3, 1e3]
+
+    def draw(rng, count):
+        rows = np.full((count, 1), 1e3)
+        rows[0] += outliers.pop() if outliers else 0
+        return rows
+
+    return Source(draw, work, 1000)
 
 
 def test_merged_sums_are_those_of_all_the_draws():
@@ -135,9 +141,10 @@ def test_long_work_is_refused_before_the_pilot():
 
 
 def test_the_first_round_covers_the_tilts_and_what_is_left_to_chance():
-    sampler, source, *_ = sampled(gaussians(5, 13, *[Mixture(1, mu="1e20")] * 12), Settings(0.1, 0))
+    crowded = gaussians(12, 20, *[Mixture(1, mu="1e20")] * 12)
+    sampler, source, *_ = sampled(crowded, Settings(0.01, 0))
     assert source.least >= sampler.proposal.least_draws - 1 > 0
-    sampler, source, *_ = sampled(gaussians(3, 4, Mixture("1e-12")), Settings(0.1, 0))
+    sampler, source, *_ = sampled(gaussians(3, 4, Mixture("1e-40")), Settings(0.1, 0))
     assert source.least >= 4 * sampler.kernel.least_draws > 0  # the relations share them
     assert sampled(Design(3, [Gaussian(3000)] * 3 + [Gaussian()] * 60), Settings(0.1, 0))[1].least
 
@@ -170,7 +177,7 @@ def test_too_few_draws_for_an_error_are_refused():
     ],
 )
 def test_a_data_set_past_float64_or_memory_is_refused(design, rows, cause):
-    with warnings.catch_warnings(), pytest.raises(LimitError, match=cause):
+    with pytest.raises(LimitError, match=cause):
         montecarlo.sample(design, rows=rows)
 
 
@@ -197,12 +204,13 @@ def test_a_twin_steps_aside(function, arguments, reason):
 
 
 def test_a_twin_refuses_what_is_too_large_or_too_heavy():
+    heavy = wild(0)
     with pytest.raises(twins.Unchecked, match="too large"):
         twins._mean(Settings(0.01, 0), None, 10**8)
     with pytest.raises(twins.Unchecked, match="strata"):
         twins._norm_powers(Mixture(1), 10**6 + 1, 1)
     with pytest.raises(twins.Unchecked, match="too rare"):
-        twins._mean(Settings(0.01, 0), lambda rng, k: wild(0).draw(rng, k)[:, 0], 4000)
+        twins._mean(Settings(0.01, 0), lambda rng, k: heavy.draw(rng, k)[:, 0], 40_000)
 
 
 def test_an_event_that_always_happened_may_still_fail():

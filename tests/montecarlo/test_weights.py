@@ -138,7 +138,7 @@ def test_a_pilot_never_starves_a_cell():
     [
         (20, [G] * 18 + [NARROW] * 6, 3**40 / 36**2),  # four relations uncover the gap
         (16, [G] * 24 + [Mixture(1, mu="1e20")] * 15, 1e3),  # long relations
-        (5, [G] * 13 + [Mixture(1, mu="1e20")] * 12, 3**5),  # a zero column beside a row relation
+        (7, [G] * 15 + [Mixture(1, mu="1e20")] * 2 + [WIDE] * 10, 3**7),  # of both kinds
     ],
 )
 def test_events_that_are_left_to_chance_get_the_draws_to_be_seen(n, features, least):
@@ -155,6 +155,11 @@ def test_a_relation_counts_for_as_much_as_it_can_gain():
     assert len(rare_mixtures(one, [39])) == 0 and len(rare_mixtures(one, [39], math.log(1e12))) == 1
     many = columns(40, [G] * 48 + [Mixture(1, mu=10_000)] * 40)  # a row relation gains 1e8 twice
     assert len(rare_mixtures(many, [88])) == 40
+
+
+def test_a_relation_that_leaves_n_plus_one_wide_columns_counts():
+    """It multiplies V by log(1/σ) = 300, so with a chance of 3⁻⁹ it carries 1.5% of the risk."""
+    assert len(rare_mixtures(columns(9, [G] * 10 + [Mixture("1e-130")]), [11])) == 1
 
 
 def test_too_many_narrow_mixtures_are_refused():
