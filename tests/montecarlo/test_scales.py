@@ -10,7 +10,7 @@ import analytic
 import montecarlo
 from analytic import Design, Gaussian, LimitError, Mixture
 from analytic.model import Model, Problem
-from montecarlo import estimator, labels, over, tilted_rows
+from montecarlo import estimator, gaps, labels, over, tilted_rows
 from montecarlo.averaging import Settings
 from montecarlo.columns import Columns
 from montecarlo.under import Under
@@ -135,6 +135,9 @@ FAINT = Gaussian("1e-20")
         (5, [G] * 9 + [Mixture("1e-3", mu=1)] + [Gaussian("1e-3")] * 9, None, "tilted"),
         (5, [G] * 8 + [Mixture("0.5e-12", mu="1e11")] * 2, None, "tilted"),
         (5, [G] * 10 + [Mixture("1e-13", mu="1e11")], None, "tilted"),  # past the integral's digits
+        (5, [G] * 5 + [Mixture("1e-20")] * 10, None, "tilted"),  # if all mixtures are hidden
+        (8, [G] * 3 + [Mixture("1e-20")] * 10 + [FAINT] * 9, None, "tilted"),  # if one is
+        (8, [G] * 5 + [FAINT] * 210, 0, "tilted"),
         (8, [G] * 4 + [FAINT] * 14, None, "plain"),
         (8, [G] * 4 + [FAINT] * 14, 0, "tilted"),  # this bias grows like 1/δ⁴
         (8, [G] * 4 + [Mixture("1e-30", mu="1e-5")] * 14, 0, "tilted"),
@@ -151,6 +154,19 @@ def test_every_row_that_a_singularity_needs_is_tilted():
     columns = Columns.of(8, [G] * 4 + [FAINT] * 70, own_units=False)
     run = over._alone(columns, 74, np.eye(74)[0], False)
     assert run.tilted >= 8 - 4 + 1 and run.graded  # QR has too few digits for this gap
+    columns = Columns.of(8, [G] * 9 + [FAINT] * 3, own_units=False)
+    assert over._alone(columns, 12, np.zeros(12), True).tilted >= 3
+
+
+def test_the_tail_is_judged_with_each_narrow_mixture_hidden_too():
+    columns = Columns.of(3, [Mixture("1e-9")] + [G] * 11, own_units=False)
+    assert any(seen[0] == columns.sigma[0] ** 2 for seen in gaps.cases(columns, 12))
+
+
+def test_the_usual_bias_counts_the_faint_columns_together():
+    design, sigma = Design(9, [Gaussian(1000)] + [G] * 900), np.r_[1000, np.ones(900)]
+    usual = gaps.log_usual_bias(Columns(9, sigma, 0 * sigma, 0.0), 901, 1.0 * (sigma > 1))
+    assert abs(usual - math.log(analytic.asymptotic_risk(design, **first(design)).value)) < 1
 
 
 def exact_losses(matrix, variance, signal):
@@ -196,12 +212,19 @@ def test_a_relation_leaves_the_noise_its_digits():
 
 
 def test_a_relation_in_the_first_rows_alone_leaves_the_noise_its_digits():
-    first_rows = np.array([[[1.0, 1, 0, 0], [1, 1, 0, 0], [1, 0, 0, 0]]])
-    noise = np.random.default_rng(0).standard_normal((1, 3, 4))
-    mu, sigma = np.array([1.0, 1, 0, 0]), np.full(4, 1e-30)
-    null = tilted_rows._null_space(first_rows, noise, mu, sigma, 2)[0, :4]
-    # The rows' difference is pure noise, and is orthogonal to the null space.
-    assert abs((noise[0, 0] - noise[0, 1]) @ null).max() < 1e-10 * abs(null).max()
+    rng = np.random.default_rng(0)
+    drawn, noise = rng.integers(-1, 2, (50, 5, 7)) * 1.0, rng.standard_normal((50, 5, 7))
+    drawn[:, 1] = drawn[:, 0]
+    null = tilted_rows._null_space(drawn, noise, np.ones(7), np.full(7, 1e-30), 4)[:, :7]
+    # The difference of these two rows is pure noise, and is orthogonal to the null space.
+    assert abs((noise[:, :1] - noise[:, 1:2]) @ null).max() < 1e-9
+
+
+def test_long_or_nearly_parallel_vectors_are_made_orthogonal():
+    drawn = np.random.default_rng(0).integers(-1, 2, (100, 60, 61))
+    assert labels.dependencies(drawn)[0][:, -1].all()
+    space = np.array([[[1e-9, 0], [0, 1e-9], [1, 1]]])
+    assert np.isfinite(tilted_rows._orthonormal(space, np.ones(3))).all()
 
 
 def test_dependencies_among_some_columns_are_those_found_afresh():
