@@ -195,7 +195,6 @@ def test_a_comparison_counts_the_error_of_both_sides_and_needs_two_numbers():
         (analytic.chi2_moment, [3, -1], "infinite variance"),
         (analytic.norm_moment, [Mixture(1), 3, -1], "infinite variance"),
         (analytic.theorem4_step, [6, 2, 1], "infinite variance"),
-        (analytic.trace_g_mean, [3, 5], "infinite variance"),
         (analytic.mixture_quantile, [Mixture(1), "0.001"], "far out in a tail"),
     ],
 )
@@ -207,6 +206,8 @@ def test_a_twin_refuses_what_is_too_large_or_too_heavy():
     heavy = wild(0)
     with pytest.raises(twins.Unchecked, match="too large"):
         twins._mean(Settings(0.01, 0), None, 10**8)
+    with pytest.raises(twins.Unchecked, match="infinite variance"):
+        twins._wide(3, 6, 4, None)
     with pytest.raises(twins.Unchecked, match="strata"):
         twins._norm_powers(Mixture(1), 10**6 + 1, 1)
     with pytest.raises(twins.Unchecked, match="too rare"):

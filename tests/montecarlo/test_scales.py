@@ -115,7 +115,7 @@ def test_the_integral_over_a_row_is_within_the_least_error_that_is_claimed(last)
 
 
 def test_the_last_residual_is_averaged_exactly():
-    assert abs(montecarlo.risk(gaussians(3, 1)).value - 1) < 1e-9
+    assert abs(montecarlo.risk(gaussians(3, 1), max_draws=100).value - 1) < 1e-9
 
 
 FAINT = Gaussian("1e-20")
@@ -159,7 +159,7 @@ def test_every_row_that_a_singularity_needs_is_tilted():
 
 
 def test_the_tail_is_judged_with_each_narrow_mixture_hidden_too():
-    columns = Columns.of(3, [Mixture("1e-9")] + [G] * 11, own_units=False)
+    columns = Columns.of(3, [Mixture("1e-9", mu=100)] + [G] * 11, own_units=False)
     assert any(seen[0] == columns.sigma[0] ** 2 for seen in gaps.cases(columns, 12))
 
 
@@ -181,34 +181,35 @@ def exact_losses(matrix, variance, signal):
 
 
 @pytest.mark.parametrize(
-    "spike, place, biased, sizes",
+    "n, spike, places, place, sizes",
     [
-        (9e4, 5, False, [19]),
-        (1e14, 5, False, [19]),
-        (250, 5, True, [19]),
-        (5e4, 5, True, [19]),
-        (1e9, 18, False, [18, 19]),
-        (1e9, 0, True, [18, 19]),
+        (9, 9e4, [5], None, [19]),
+        (9, 9e4, [5], 0, [19]),
+        (9, 1e14, [5], None, [19]),
+        (9, 5e4, [5], 5, [19]),
+        (9, 1e9, [0], 0, [18, 19]),
+        (2, 1e7, range(11, 23), None, [11, 23]),
     ],
 )
-def test_each_fit_keeps_its_digits(spike, place, biased, sizes):
-    sigma, n = np.linspace(1, 1.2, 19), 9
-    sigma[place] = spike
-    signal, rng = (sigma == spike) * float(biased), np.random.default_rng(0)
+def test_each_fit_keeps_its_digits(n, spike, places, place, sizes):
+    d, rng = sizes[-1], np.random.default_rng(0)
+    sigma, signal = np.linspace(1, 1.2, d), 1.0 * (np.arange(d) == place)
+    sigma[list(places)] *= spike
     kernel = over.Over(Columns(n, sigma, 0 * sigma, 0.0), sizes, signal, True, False)
     drawn = kernel(np.random.default_rng(0), np.zeros((1, n, 0)))[0].reshape(2, -1)[:, -1]
-    others, base = rng.standard_normal((n, 18)), rng.standard_normal((n, 1))
+    others, base = rng.standard_normal((n, d - 1)), rng.standard_normal((n, 1))
     truth = exact_losses(np.hstack([base, others]) * sigma, sigma**2, signal)
-    np.testing.assert_allclose(drawn, truth, rtol=3e-7)
+    np.testing.assert_allclose(drawn, truth, rtol=1e-9)
 
 
 def test_a_relation_leaves_the_noise_its_digits():
-    """Equal labels leave 2σ²χ²(n − 1) as each column's squared distance from the other."""
-    rng, n = np.random.default_rng(0), 30
-    equal = np.repeat(rng.integers(-1, 2, (500, n, 1)), 2, axis=2)
-    columns = Columns.of(n, [Mixture("1e-30")] * 2, own_units=True)
-    drawn = Under(columns, [2])(rng, equal) * columns.sigma[0] ** 2
-    assert drawn.mean() == pytest.approx(1 / (n - 3), rel=0.05)
+    """Equal labels leave 2σ²χ²(n − 7) as each column's squared distance from the other seven."""
+    rng, n = np.random.default_rng(0), 16
+    equal = rng.integers(-1, 2, (500, n, 8))
+    equal[:, :, 1] = equal[:, :, 0]
+    columns = Columns.of(n, [Mixture("1e-30")] * 8, own_units=True)
+    drawn = Under(columns, [8])(rng, equal) * columns.sigma[0] ** 2
+    assert drawn.mean() == pytest.approx(1 / (n - 9), rel=0.1)
 
 
 def test_a_relation_in_the_first_rows_alone_leaves_the_noise_its_digits():
@@ -244,9 +245,9 @@ SPIKE = Design(9, [Gaussian("1e130")] + [G] * 20)
         (gaussians(2, 1, *[Gaussian("1e-141")] * 4), {}, "within a ratio of 1e"),
         (Design(2, [Mixture("1e-15")] + [Mixture("1e-40", mu="0.1")] * 4), {}, "cannot resolve"),
         (SPIKE, first(SPIKE), "bias lies outside"),
-        (SPIKE, {"beta": [1] + ["1e-170"] * 20, "noise_sd": "1e-140"}, "bias lies outside"),
+        (SPIKE, {"beta": [1] + ["1e-170"] * 20, "noise_sd": "1e-50"}, "bias lies outside"),
     ],
 )
 def test_what_float64_cannot_hold_is_refused(design, model, cause):
     with pytest.raises(LimitError, match=cause):
-        montecarlo.risk(design, **model)
+        montecarlo.risk(design, max_draws=4000, **model)

@@ -85,16 +85,16 @@ def test_subspaces_are_all_listed(width, count):
 
 
 def test_each_relation_is_drawn_as_often_as_its_weight_says():
-    rng, family = np.random.default_rng(0), Relations(3, 4)
+    rng, family = np.random.default_rng(0), Relations(4, 9)
     shares = rng.dirichlet(np.full(len(family.cell_mass), 5))
     drawn = family.draw(rng, rng.choice(len(shares), 20_000, p=shares))
     relations, counts = np.unique(drawn, axis=0, return_counts=True)
-    rows = np.array(list(itertools.product((-1, 0, 1), repeat=3)))
-    holds = (relations @ rows.T == 0).mean(axis=1) ** 4
+    rows = np.array(list(itertools.product((-1, 0, 1), repeat=4)))
+    holds = (relations @ rows.T == 0).mean(axis=1) ** 9
     expected = 20_000 * np.exp(family.log_ratio(relations, shares)) * holds
     assert expected.sum() == pytest.approx(20_000, rel=0.01)
     assert (abs(counts - expected) < 5 * np.sqrt(expected) + 2).all()
-    assert family.log_ratio(np.array([[45, 44, 1]]), shares) == -np.inf  # never drawn
+    assert family.log_ratio(np.array([[45, 44, 1, 1]]), shares) == -np.inf  # never drawn
 
 
 @pytest.mark.parametrize("last", [False, True])
