@@ -222,7 +222,7 @@ def test_a_relation_in_the_first_rows_alone_leaves_the_noise_its_digits():
 
 
 def test_long_or_nearly_parallel_vectors_are_made_orthogonal():
-    drawn = np.random.default_rng(0).integers(-1, 2, (100, 60, 61))
+    drawn = np.random.default_rng(0).integers(-1, 2, (60, 100, 101))
     assert labels.dependencies(drawn)[0][:, -1].all()
     space = np.array([[[1e-9, 0], [0, 1e-9], [1, 1]]])
     assert np.isfinite(tilted_rows._orthonormal(space, np.ones(3))).all()
