@@ -18,7 +18,7 @@ MAX_MIXTURES = 4  # these have 403 subspaces, and five have tens of thousands
 def _listed(width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Every row of labels, the rows in each subspace of two or more relations, and its rank."""
     rows = np.array(list(itertools.product((-1, 0, 1), repeat=width)), dtype=np.int8)
-    found = {tuple(~rows.any(axis=1)): 0}
+    found = {tuple(abs(rows).max(axis=1) == 0): 0}
     for rank in range(1, width - 1):
         for chosen in itertools.combinations(rows[: len(rows) // 2].astype(float), rank):
             basis = np.array(chosen)
