@@ -14,6 +14,7 @@ from .columns import Columns
 
 _RARE = math.log(300)  # an event less likely than this is not left to plain draws
 _LEAST_GAP, _SURE_GAP = math.log(10), math.log(1000)  # of variances
+_STANDS_OUT = math.log(20)  # an event that gains less shows in the standard error like any other
 
 
 def _tail(n: int, seen: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -39,14 +40,24 @@ def is_heavy(n: int, seen: np.ndarray, variance: np.ndarray) -> bool:
     return bool(-chance[(chance + 2 * value).argmax()] > _RARE)
 
 
-def log_chance_of_more_relations(columns: Columns, d: int, tolerance: float) -> float:
+def hideable(columns: Columns, d: int) -> np.ndarray:
+    """The mixtures that a relation takes below the usual floor, narrowest first."""
+    noise, own = columns.sigma[:d] ** 2, columns.variance[:d]
+    (found,) = (10 * noise < np.minimum(own, columns.floor(d, usual=True))).nonzero()
+    return found[np.argsort(own[found], kind="stable")]
+
+
+def log_chance_of_more_relations(
+    columns: Columns, d: int, tolerance: float, log_ceiling: float
+) -> float:
     """Given one relation among the labels, the chance of the others that carry the risk with it.
 
     Each relation hides one more mixture, and a later one may be the one that uncovers a gap.
+    No draw exceeds a usual one by more than the factor exp(`log_ceiling`).
     """
     n, noise, own = columns.n, columns.sigma[:d] ** 2, columns.variance[:d]
-    (hidden,) = (10 * noise < np.minimum(own, columns.floor(d, usual=True))).nonzero()
-    hidden, rank = hidden[np.argsort(own[hidden], kind="stable")], min(len(hidden), n)
+    hidden = hideable(columns, d)
+    rank = min(len(hidden), n)
     if rank < 2:
         return 0.0
 
@@ -56,11 +67,17 @@ def log_chance_of_more_relations(columns: Columns, d: int, tolerance: float) -> 
         return float(np.add(*_tail(n, seen, own)).max())
 
     each = min(0.0, 2 * math.log(rank) - max(len(hidden), n) * math.log(3))
-    bar = max(log_variance(rank - 1), math.log(n / d) - each) + math.log(tolerance)
+    single = log_variance(rank - 1)
+    bar = max(single, math.log(n / d) - each) + math.log(tolerance)
     most = math.log(own.max() / noise.min())
-    likely = (more for more in range(1, rank) if more * each + most > bar)
-    needed = [more for more in likely if more * each + log_variance(rank - 1 - more) > bar]
-    return each * max(needed, default=0)
+
+    def matters(more: int) -> bool:
+        if more * each + most <= bar or (more + 1) * each + log_ceiling <= math.log(tolerance):
+            return False
+        value = log_variance(rank - 1 - more)
+        return more * each + value > bar and value > single + _STANDS_OUT
+
+    return each * max(filter(matters, range(1, rank)), default=0)
 
 
 def cases(columns: Columns, d: int) -> list[np.ndarray]:
@@ -87,8 +104,34 @@ def first_gap(columns: Columns, d: int, places: range) -> int | None:
     return min(found, default=None)
 
 
+def felt_floor(columns: Columns, d: int, usual: bool) -> float:
+    """The floor as V feels it: with only n + 1 columns on it, V grows like the log of the drop."""
+    kept = np.sort(columns.variance[:d] if usual else columns.sigma[:d] ** 2)[::-1]
+    floor, below = (kept[min(columns.n + i, d - 1)] for i in (0, 1))
+    return float(floor / (1 + math.log(floor / below) / 2))
+
+
+def log_level(columns: Columns, d: int) -> float:
+    """The log of the variance below which a usual draw learns little: many faint columns add up."""
+    rest = np.sort(columns.variance[:d])[::-1][columns.n :].sum() / columns.n
+    return math.log(max(columns.floor(d, usual=True), rest))
+
+
 def log_usual_bias(columns: Columns, d: int, signal: np.ndarray) -> float:
-    """About the log of a usual draw's bias. A column far above the floor is all but learnt."""
-    logs, floor = np.log(columns.variance[:d]), math.log(columns.floor(d, usual=True))
+    """About the log of a usual draw's bias. A column far above the level is all but learnt."""
+    logs, level = np.log(columns.variance[:d]), log_level(columns, d)
     with np.errstate(divide="ignore"):
-        return float(np.logaddexp.reduce(np.log(signal[:d]) + np.minimum(logs, 2 * floor - logs)))
+        return float(np.logaddexp.reduce(np.log(signal[:d]) + np.minimum(logs, 2 * level - logs)))
+
+
+def log_boost(columns: Columns, d: int, signal: np.ndarray) -> float:
+    """How far a usual bias lies below the level, as it does for a β on wide columns alone."""
+    return log_level(columns, d) - log_usual_bias(columns, d, signal) if signal[:d].any() else 0.0
+
+
+def log_ceiling(columns: Columns, d: int, signal: np.ndarray) -> float:
+    """How far a draw of the bias can exceed a usual one. Unlike V, it is at most max(s)·‖β‖²."""
+    if not signal[:d].any():
+        return 0.0
+    most = math.log(columns.variance[:d].max()) + math.log(signal[:d].sum())
+    return most - log_usual_bias(columns, d, signal)
