@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from flint import arb
-from mpmath import libmp, mp
+from mpmath import libmp
 
-from . import balls, inputs
+from . import arithmetic, balls, inputs
 from .errors import LimitError
 from .value import Kind, Value
 
@@ -36,26 +34,9 @@ def certify(enclose: Callable[[int], arb], digits: int, method: str) -> Value:
     )
 
 
-def is_float(number: Any) -> bool:
-    """Whether this is a floating-point number of Python, NumPy, mpmath or SymPy."""
-    inexact = isinstance(number, numbers.Real) and not isinstance(number, numbers.Rational)
-    return inexact or bool(getattr(number, "is_Float", False))
-
-
-def _spacing(number: Any) -> float:
-    if isinstance(number, np.floating):
-        return float(np.finfo(number).eps)
-    return 2.0 ** (1 - getattr(number, "_prec", mp.prec if hasattr(number, "_mpf_") else 53))
-
-
 def rounded_float(number: Any) -> Value:
     """A float that other code computed, taken to be right in all but its last three digits."""
-    value = Value(number, "a result")
-    if value.is_infinite or value == 0:
-        return value
-    epsilon = max(2.0**-52, _spacing(number))
-    error = (abs(value) * epsilon * 256).upper._mpf_
-    return Value._make(Kind.CONVERGED, None, (value.value._mpf_, error), "floating point", 15)
+    return arithmetic.rounded(number)
 
 
 def has_digits(value: Value, digits: int) -> bool:

@@ -24,8 +24,10 @@ class Gaussian:
     variance: Exact
 
     def __init__(self, sigma: Number = 1) -> None:
-        if symbolic.is_sympy(sigma) and sigma.is_positive and (sigma**2).is_Rational:
-            variance = inputs.rational("sigma²", sigma**2, 2 * inputs.MAX_EXPONENT)
+        root = Value(sigma, "sigma") if symbolic.is_sympy(sigma) else sigma
+        formula = isinstance(root, Value) and symbolic.is_sympy(root._exact)
+        if formula and not root.is_symbolic and type((root**2)._exact) is Exact and root > 0:
+            variance = inputs.rational("sigma²", root**2, 2 * inputs.MAX_EXPONENT)
         else:
             variance = inputs.nonnegative("sigma", sigma) ** 2
         object.__setattr__(self, "variance", variance)

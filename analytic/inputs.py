@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import numbers
 import re
-from collections.abc import Iterable, Mapping
+import warnings
+from collections.abc import Callable, Iterable, Mapping
 from contextvars import ContextVar
 from decimal import Decimal, InvalidOperation
 from typing import Any, TypeAlias
 
-from flint import fmpq, fmpz
+from flint import arb, fmpq, fmpz
+from mpmath import libmp
 
 from .errors import InputError, LimitError
 from .exact import Exact
@@ -25,6 +27,14 @@ MAX_COUNT = 10**12
 
 usual_digits = ContextVar("usual_digits", default=DEFAULT_DIGITS)
 """What `digits=None` means. `verify` raises it, to reach the calls inside a user's function."""
+
+on_irrational: ContextVar[Callable[[Any], Exact | None] | None] = ContextVar(
+    "on_irrational", default=None
+)
+"""While a user's function runs, this rounds a parameter that is not rational, or gives None."""
+
+ROUNDED = "floating point"
+"""The method of a Value whose only unproved part is the error of a rounded float."""
 
 _RATIO = re.compile(r"([+-]?\d+)\s*/\s*(\d+)(?:e([+-]?\d{1,18}))?", re.ASCII)
 
@@ -61,6 +71,16 @@ def _read(name: str, number: Number) -> Exact:
         return Exact(fmpq(int(number.numerator), int(number.denominator)))
     if isinstance(getattr(number, "_exact", None), Exact):
         return number._exact
+    ball = isinstance(number, arb) and number.is_finite() and not number.is_exact()
+    formula = hasattr(number, "free_symbols") and getattr(number, "is_Number", True) is False
+    if ball or formula or hasattr(number, "_exact"):
+        if (rounder := on_irrational.get()) and (rounded := rounder(number)) is not None:
+            return rounded
+        if getattr(number, "method", "") == ROUNDED and number.kind == "converged":
+            # As a parameter it defines the problem, like the float that it came from.
+            return _read_text(name, libmp.to_str(number._pair[0], DEFAULT_DIGITS))
+        if ball:
+            warnings.warn(f"{name} is taken to be the midpoint of {number}", stacklevel=2)
     if getattr(number, "is_Float", False) and number._prec <= 53 and 1e-300 < abs(number) < 1e300:
         number = float(number)  # SymPy wraps the floats that users type
     if hasattr(number, "_mpf_") and not getattr(number, "is_NumberSymbol", False):
@@ -106,7 +126,11 @@ def positive(name: str, number: Number) -> Exact:
 
 
 def whole(name: str, number: Number, least: int = 1, most: int = MAX_COUNT) -> int:
-    result = rational(name, number)
+    token = on_irrational.set(None)  # rounding could make a count of what is none
+    try:
+        result = rational(name, number)
+    finally:
+        on_irrational.reset(token)
     if result > most:
         raise LimitError(f"{name} must be at most {most:,}; got {brief(number)}")
     if result < least or not result.is_integer:

@@ -1,24 +1,34 @@
-"""Proved enclosures of constant SymPy expressions."""
+"""Proved enclosures of constant SymPy expressions, in which a symbol may hold a Value."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from typing import Any
 
 from flint import arb
+from mpmath import libmp
 
 from . import balls, inputs
 from .errors import InputError, UndecidedError
 
 _SAME_NAME = (
-    "exp log gamma erf erfc sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh zeta floor"
+    "exp log gamma erf erfc sin cos tan cot sec csc asin acos atan sinh cosh tanh coth "
+    "asinh acosh atanh zeta floor"
 )
 _FUNCTIONS = {name: name for name in _SAME_NAME.split()} | {
     "loggamma": "lgamma",
     "ceiling": "ceil",
     "Abs": "__abs__",
+    "sign": "sgn",
 }
 _CONSTANTS = {"Pi": arb.pi, "Exp1": arb.const_e, "EulerGamma": arb.const_euler}
+_GUARDS = (32, 256, 2048, 16384)
+_MAX_GUARD = 2**20
+
+on_entry: ContextVar[Callable[[Any], Any] | None] = ContextVar("on_entry", default=None)
+"""While a user's function runs, this gives what SymPy gets for a Value; None for the usual."""
 
 
 def is_sympy(thing: object) -> bool:
@@ -26,30 +36,99 @@ def is_sympy(thing: object) -> bool:
     return hasattr(thing, "free_symbols")
 
 
-def _evaluate(expression: Any) -> arb:
-    if expression.is_Rational or expression.is_Float:
+class _Holding(str):
+    """A symbol's name that carries a Value along."""
+
+    value: Any
+
+
+def hold(value: Any, **assumptions: bool) -> Any:
+    """A new symbol that stands for this Value, so that SymPy does no arithmetic with it."""
+    import sympy
+
+    name = _Holding(value.kind)
+    name.value = value
+    return sympy.Dummy(name, real=True, **assumptions)
+
+
+def held(expression: Any) -> dict[Any, Any]:
+    """The symbols that hold a Value, with their Values."""
+    names = ((symbol, getattr(symbol, "name", "")) for symbol in expression.free_symbols)
+    return {symbol: name.value for symbol, name in names if isinstance(name, _Holding)}
+
+
+def has_unknowns(expression: Any) -> bool:
+    return len(expression.free_symbols) > len(held(expression))
+
+
+def _power(base: arb, exponent: arb, order: Any) -> arb:
+    if order.is_Integer and order > 0 and base.contains(0):  # where Arb's own power is nan
+        reach = base.abs_upper() ** exponent
+        return reach.union(-reach if order.p % 2 else 0)
+    return base**exponent
+
+
+def _evaluate(expression: Any, leaves: Mapping[Any, balls.Interval]) -> arb:
+    if expression.is_Rational:
         return balls.ball(inputs.rational("a constant", expression, 10**8))
-    name, parts = type(expression).__name__, [_evaluate(part) for part in expression.args]
+    if expression.is_Symbol and expression in leaves:
+        low, high = leaves[expression]
+        if low == libmp.fninf or high == libmp.finf:
+            return arb.nan()
+        return balls.from_raw(low).union(balls.from_raw(high))
+    name = type(expression).__name__
+    parts = [_evaluate(part, leaves) for part in expression.args]
     if name == "Add":
         return sum(parts, arb(0))
     if name == "Mul":
         return math.prod(parts, start=arb(1))
     if name == "Pow":
-        return parts[0] ** parts[1]
+        return _power(parts[0], parts[1], expression.exp)
     if name == "RisingFactorial":
         return ((parts[0] + parts[1]).lgamma() - parts[0].lgamma()).exp()
+    if name == "factorial":
+        return (parts[0] + 1).gamma()
+    if name == "binomial":
+        n, k = parts
+        return (n + 1).gamma() * (k + 1).rgamma() * (n - k + 1).rgamma()
     if name in _CONSTANTS:
         return _CONSTANTS[name]()
     if name in _FUNCTIONS and len(parts) == 1:
         return getattr(parts[0], _FUNCTIONS[name])()
-    raise InputError(f"{name} cannot be evaluated with a proved error; it is in {expression}")
+    raise InputError(
+        f"{name} cannot be evaluated with a proved error; it is in {inputs.brief(expression)}"
+    )
 
 
-def enclose(expression: Any, bits: int) -> balls.Interval:
-    """Ends that agree to `bits` bits, unless the expression is a zero in disguise."""
-    for guard in (32, 256, 2048, 16384):
+def _guards(expression: Any) -> tuple[int, ...]:
+    """Beside a rational of b bits, cancellation to second order costs about 2b bits."""
+    import sympy
+
+    longest = max(
+        (r.p.bit_length() + r.q.bit_length() for r in expression.atoms(sympy.Rational)), default=0
+    )
+    tens = (p.exp for p in expression.atoms(sympy.Pow) if p.base == 10 and p.exp.is_Integer)
+    guard = min(3 * max([longest, *(4 * abs(int(power)) for power in tens)]), _MAX_GUARD)
+    return (*_GUARDS, guard) if guard > _GUARDS[-1] else _GUARDS
+
+
+def enclose(
+    expression: Any, bits: int, leaves: Mapping[Any, balls.Interval] | None = None
+) -> balls.Interval:
+    """Ends that agree to `bits` bits, unless it is a zero in disguise or its `leaves` are wide."""
+    if leaves is None:
+        leaves = {symbol: value._ends(bits) for symbol, value in held(expression).items()}
+    guards = _GUARDS[:2] if leaves else _guards(expression)
+    for guard in guards:
         with balls.precision(bits + guard):
-            enclosure = _evaluate(expression)
-            if enclosure.rel_accuracy_bits() >= bits or (guard > 2048 and enclosure.is_finite()):
+            enclosure = _evaluate(expression, leaves)
+            last = guard == guards[-1]
+            if enclosure.is_finite() and (last or enclosure.rel_accuracy_bits() >= bits):
                 return balls.ends(enclosure)
     raise UndecidedError(f"{inputs.brief(expression)} does not evaluate to a finite real number")
+
+
+def proved_sign(expression: Any) -> int | None:
+    """The sign by Arb alone, or None if its enclosure leaves that open."""
+    low, high = map(libmp.mpf_sign, enclose(expression, 128))
+    return low if low == high else None

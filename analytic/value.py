@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import warnings
 from enum import StrEnum
-from typing import Any, Self
+from typing import Any, Self, cast
 
+from flint import arb
 from mpmath import libmp, mp
 
 from . import arithmetic, balls, display, inputs, symbolic
@@ -31,18 +33,9 @@ class Kind(StrEnum):
 
 
 def _exact_form(number: Number, name: str) -> Any:
-    """An Exact, ±inf as a float, or a SymPy expression that is neither."""
+    """An Exact, or ±inf as a float."""
     if type(number) is Exact:
         return number
-    if symbolic.is_sympy(number) and not number.is_Number:
-        import sympy
-
-        undefined = number.has(sympy.nan, sympy.zoo) or number.is_extended_real is False
-        if undefined or not isinstance(number, sympy.Expr):
-            raise InputError(f"{name} must be a real number; got {inputs.brief(number)}")
-        return number.xreplace(
-            {f: _exact_form(f, name)._sympy_() for f in number.atoms(sympy.Float)}
-        )
     try:
         return inputs.rational(name, number)
     except InputError:
@@ -70,6 +63,14 @@ class Value:
     def __new__(cls, number: Number, name: str = "a Value") -> Self:
         if isinstance(number, cls):
             return number
+        if isinstance(number, arb):
+            if not number.is_finite():
+                raise InputError(f"{name} must be finite; got {number}")
+            if not number.is_exact():
+                pair = balls.to_raw(number.mid()), balls.to_raw(number.rad())
+                return cls._make(Kind.CERTIFIED, None, pair, "given", DEFAULT_DIGITS)
+        if symbolic.is_sympy(number) and not getattr(number, "is_Number", False):
+            return cast(Self, arithmetic.of_formula(number, {}, name))
         return cls._make(Kind.EXACT, _exact_form(number, name), None, "given", DEFAULT_DIGITS)
 
     @classmethod
@@ -106,6 +107,8 @@ class Value:
         return cls(number, "an end")
 
     def _labelled(self, method: str, digits: int | None = None) -> Self:
+        if self.kind is Kind.BOUNDED and not self.is_proved:
+            method = self.method  # which is all that marks these ends as unproved
         return self._make(self.kind, self._exact, self._pair, method, digits or self.digits)
 
     def __setattr__(self, name: str, content: object) -> None:
@@ -120,7 +123,7 @@ class Value:
     @property
     def is_proved(self) -> bool:
         """Whether `.lower` and `.upper` are proved."""
-        return self.kind not in (Kind.CONVERGED, Kind.ESTIMATED)
+        return self.kind not in (Kind.CONVERGED, Kind.ESTIMATED) and self.method != inputs.ROUNDED
 
     @property
     def is_infinite(self) -> bool:
@@ -193,9 +196,28 @@ class Value:
     def _sympy_(self) -> Any:
         import sympy
 
+        if (enter := symbolic.on_entry.get()) and (symbol := enter(self)) is not None:
+            return symbol
         if self._exact is not None:
             return self.exact
-        return sympy.Float(self.value, max(1, display.known_digits(self)))
+        bits = libmp.dps_to_prec(max(1, display.known_digits(self)))
+        # With 53 bits it could pass for a decimal that was typed.
+        return sympy.Float(self.value, precision=bits + (bits == 53))
+
+    def _whole(self, name: str) -> int:
+        """Without this, `math.floor` would round the Value to a float first."""
+        try:
+            return arithmetic.whole_part(name, self)
+        except UndecidedError:
+            centre = Value(self.value)
+            warnings.warn(f"the {name} of {self} is in doubt", stacklevel=3)
+            return arithmetic.whole_part(name, centre)
+
+    def __floor__(self) -> int:
+        return self._whole("floor")
+
+    def __ceil__(self) -> int:
+        return self._whole("ceiling")
 
     def __repr__(self) -> str:
         return display.describe(self)
@@ -231,10 +253,10 @@ class Value:
         return arithmetic.combine("/", other, self)
 
     def __pow__(self, other: Number) -> Value:
-        return arithmetic.power(self, Value(other, "the exponent"))
+        return arithmetic.power(self, arithmetic.operand(other, "the exponent"))
 
     def __rpow__(self, other: Number) -> Value:
-        return arithmetic.power(Value(other, "the base"), self)
+        return arithmetic.power(arithmetic.operand(other, "the base"), self)
 
     def __neg__(self) -> Value:
         return self * -1

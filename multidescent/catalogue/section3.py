@@ -127,7 +127,7 @@ def _(n: int, peaks: Any) -> Sides:
 def _(sigma: Value, x: Value) -> Sides:
     """φ = F⁻¹∘Φ turns a standard Gaussian into the mixture: F(φ(x)) = Φ(x)."""
     image = analytic.mixture_map(Mixture(sigma), x)
-    slip = (image - image.value) / sigma  # the density is below 1/σ
+    slip = (image - Value(image.value)) / sigma  # the density is below 1/σ
     return analytic.mixture_cdf(Mixture(sigma), image.value) + slip, analytic.mixture_cdf(
         Gaussian(), x
     )

@@ -57,7 +57,7 @@ def _(n: int, excess: int, mu: Value, moment: int) -> Sides:
     power, with_v2 = [(1, True), (2, False), (2, True), (3, True)][(moment - 1) % 4]
     groups = Problem.of(n, design.features, len(design), Model()).groups
     widest = max(feature.variance for feature in design.features) if with_v2 else 1
-    return Value.between(0, bounds.trace_moment_bound(groups, n, power) * widest), math.inf
+    return Value.between(0, bounds.trace_moment_bound(groups, n, power) * widest), Value(math.inf)
 
 
 def _first(candidates: Any, enough: Any) -> Any:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from analytic import HypothesisError, InputError, NoFormulaError, Value, inputs
-from analytic.accuracy import is_float, rounded_float
+from analytic import HypothesisError, InputError, NoFormulaError, Value, inputs, symbolic
 from montecarlo import Comparison
 from montecarlo.averaging import read_seed
 
-from .. import grids
+from .. import calling, grids
 from ..curves import Curve
 from ..grids import Point, Signature
 from ..verifying.report import Report
@@ -35,7 +35,20 @@ def _cell(result: Any) -> Any:
         return result
     if result is None or isinstance(result, bool) or inputs.is_listing(result):
         return "" if result is None else str(result)
-    return rounded_float(result) if is_float(result) else Value(result, "a table's entry")
+    cell = calling.read(result, "a table's entry")
+    if cell.is_symbolic and symbolic.held(cell.exact):
+        raise InputError(f"a symbolic entry cannot carry an error; got {cell}")
+    return cell
+
+
+def _entries(function: Signature, point: Point, options: dict[str, Any]) -> list[Any]:
+    """The function's keys, or None if it gives one result, followed by its cells."""
+    result = function(point, options)
+    if isinstance(result, Comparison):
+        result = _comparison(result)
+    if isinstance(result, Mapping):
+        return [list(result), *map(_cell, result.values())]
+    return [None, _cell(result)]
 
 
 @dataclass(frozen=True)
@@ -52,22 +65,26 @@ class _Row:
                 name: cells[name] for name in function.names if name in cells and name not in point
             }
             with grids.naming(label, point):
-                try:
-                    gap = next((x for x in earlier.values() if isinstance(x, Missing)), None)
-                    result = gap or function(point | earlier, self.options)
-                except (HypothesisError, NoFormulaError) as reason:
-                    result = Missing(str(reason).partition("; got")[0].partition(":")[0])
-                if isinstance(result, Comparison):
-                    result = _comparison(result)
-                if isinstance(result, Mapping):
-                    prefix = f"{label} " * (len(self.functions) > 1)
-                    cells |= {
-                        prefix + str(k) if prefix or not isinstance(k, str) else k: _cell(x)
-                        for k, x in result.items()
-                    }
-                else:
-                    cells[label] = _cell(result)
+                keys, found = self._call(function, point | earlier, earlier)
+            if keys is None:
+                cells[label] = found[0]
+                continue
+            prefix = f"{label} " * (len(self.functions) > 1)
+            for key, cell in zip(keys, found, strict=True):
+                cells[prefix + str(key) if prefix or not isinstance(key, str) else key] = cell
         return cells
+
+    def _call(self, function: Signature, point: Point, earlier: Point) -> tuple[Any, list[Any]]:
+        if gap := next((x for x in earlier.values() if isinstance(x, Missing)), None):
+            return None, [gap]
+        digits = inputs.digit_count(self.options.get("digits"))
+        try:
+            keys, *found = calling.carefully(
+                partial(_entries, function, point, self.options), digits
+            )
+        except (HypothesisError, NoFormulaError) as reason:
+            return None, [Missing(str(reason).partition("; got")[0].partition(":")[0])]
+        return keys, found
 
 
 def _labelled(functions: Any) -> dict[str, Signature]:

@@ -8,7 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from analytic import InputError, Value, inputs
+from analytic import InputError, Value, arithmetic, inputs
 from analytic.symbolic import is_sympy
 
 from ..grids import Point, Signature
@@ -18,26 +18,24 @@ SUPPLIED = ("digits", "seed", "rtol", "check_hypotheses")
 
 
 class _Formula:
-    """SymPy expressions as a function of their symbols."""
+    """SymPy expressions as a function of their symbols: two sides, or one condition."""
 
     def __init__(self, *expressions: Any) -> None:
-        import sympy
-
-        self.symbols = {s.name: s for e in expressions for s in sorted(e.free_symbols, key=str)}
-        self.expressions = [
-            e.xreplace({f: Value(f).exact for f in e.atoms(sympy.Float)}) for e in expressions
-        ]
+        self.expressions = expressions
+        self.symbols = [s for e in expressions for s in sorted(e.free_symbols, key=str)]
 
     @property
     def __signature__(self) -> inspect.Signature:
+        names = dict.fromkeys(symbol.name for symbol in self.symbols)
         return inspect.Signature(
-            [inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY) for n in self.symbols]
+            [inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY) for n in names]
         )
 
     def __call__(self, **point: Any) -> Any:
-        values = {self.symbols[name]: Value(x, name).exact for name, x in point.items()}
-        found = [expression.xreplace(values) for expression in self.expressions]
-        return found if len(found) > 1 else found[0]
+        values = {symbol: Value(point[symbol.name], symbol.name) for symbol in self.symbols}
+        if len(self.expressions) == 1:
+            return arithmetic.holds(self.expressions[0], values)
+        return [arithmetic.of_formula(side, values, "a side") for side in self.expressions]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

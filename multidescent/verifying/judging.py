@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 from typing import Any
+
+from flint import arb
 
 from analytic import (
     CalculatorError,
@@ -13,17 +16,19 @@ from analytic import (
     LimitError,
     UndecidedError,
     Value,
+    algebra,
+    arithmetic,
     inputs,
 )
-from analytic.accuracy import is_float, rounded_float
 from analytic.exact import Exact
+from analytic.symbolic import is_sympy
 
-from .. import grids
-from ..grids import Point
+from .. import calling, grids
+from ..grids import Point, Signature
 from .claim import Claim
 
 _EFFORTS = ((1, 0.01), (3, 0.003), (8, 0.001))  # a factor on the digits, and rtol
-_TOO_VAGUE = 0.05  # the relative error at which an estimate can no longer support an equality
+_TOO_VAGUE = 0.05  # the relative error at which an overlap no longer supports an equality
 
 
 class Verdict(StrEnum):
@@ -74,6 +79,8 @@ class Row:
 def _argument(content: Any) -> Any:
     if type(content) is int or isinstance(content, bool):
         return content
+    if isinstance(content, arb) or (isinstance(content, Value) and content.kind != "exact"):
+        return Value(content)
     try:
         number = inputs.rational("a parameter", content)
     except InputError:
@@ -85,9 +92,32 @@ def _argument(content: Any) -> Any:
     )
 
 
-def side(result: Any) -> Value:
-    """A float that a function computed is rounded, so it cannot prove anything."""
-    return rounded_float(result) if is_float(result) else Value(result, "a side")
+def _passes(test: Signature, arguments: Point) -> list[bool]:
+    answer = test(arguments, {})
+    return [arithmetic.holds(answer, {}) if is_sympy(answer) else bool(answer)]
+
+
+def _sides(claim: Claim, arguments: Point, options: dict[str, Any]) -> list[Any]:
+    """Left, right and the note."""
+    result = claim._function(arguments, options)
+    if (
+        not isinstance(result, tuple | list)
+        or len(result) not in (2, 3)
+        or not isinstance(result[-1] if len(result) == 3 else "", str)
+    ):
+        raise CalculatorError(
+            f"it must return (left, right), or these and a note; got {inputs.brief(result)}"
+        )
+    left, right = (calling.read(side, "a side") for side in result[:2])
+    if left.is_symbolic or right.is_symbolic:
+        raise InputError(f"both sides must be numbers; got {left} and {right}")
+    return [left, right, "".join(result[2:])]
+
+
+def _agree_at_infinity(infinite: Value, other: Value) -> bool:
+    """Whether the other is a float's infinity of the same sign."""
+    overflow = other.kind == "bounded" and not other.is_proved
+    return infinite.is_infinite and overflow and infinite.lower in (other.lower, other.upper)
 
 
 def margin_of(left: Value, right: Value, relation: str) -> Value | None:
@@ -105,7 +135,7 @@ def margin_of(left: Value, right: Value, relation: str) -> Value | None:
             return bounded[1] - bounded[0]
         return None
     formula = margin.kind == "exact" and type(margin._exact) not in (Exact, float)
-    if formula and margin.lower <= 0 <= margin.upper and margin.exact.simplify() == 0:
+    if formula and margin.lower <= 0 <= margin.upper and algebra.is_zero(margin.exact):
         return Value(0)
     return margin
 
@@ -121,19 +151,24 @@ def _decide(row: Row, errors: float) -> tuple[Verdict, bool]:
     """The verdict, and whether more effort could change it."""
     margin, left, right = row.margin, row.left, row.right
     assert left is not None and right is not None
+    strict, equality = row.relation in ("<", ">"), row.relation == "=="
     if margin is None:
-        return Verdict.UNDECIDED, False
+        agree = _agree_at_infinity(left, right) or _agree_at_infinity(right, left)
+        return Verdict.SUPPORTED if agree and not strict else Verdict.UNDECIDED, False
     low, high = margin.lower, margin.upper
     if margin.kind == "estimated":
         low, high = margin.value - errors * margin.error, margin.value + errors * margin.error
-    strict, equality = row.relation in ("<", ">"), row.relation == "=="
     holding = Verdict.PROVED if row.basis in ("exact", "certified") else Verdict.SUPPORTED
     if high < 0 or (strict and high <= 0) or (equality and low > 0):
         return Verdict.REFUTED, False
     if low == high if equality else low > 0 or (low == 0 and not strict):
         return holding, False
     size = max(abs(x) for value in (left, right) for x in (value.lower, value.upper))
-    vague = margin.kind == "estimated" and margin.error > _TOO_VAGUE * size
+    if margin.kind == "estimated":
+        vague = margin.error > _TOO_VAGUE * size
+    else:  # two sides that may both be zero have no size to compare with
+        sized = any(value.lower > 0 or value.upper < 0 for value in (left, right))
+        vague = sized and high - low > 2 * _TOO_VAGUE * size
     if strict or vague or margin.kind == "bounded":
         return Verdict.UNDECIDED, True
     return Verdict.SUPPORTED, not (equality and margin.kind == "estimated")
@@ -152,9 +187,8 @@ class Judge:
         row = Row(claim.name, point, claim.relation, Verdict.INAPPLICABLE)
         with grids.naming(claim.name, point):
             arguments = {name: _argument(content) for name, content in point.items()}
-            for text, test in claim._tests.items() if self.check_hypotheses else ():
-                if not test(arguments, {}):
-                    return replace(row, note=f"needs {text}")
+            if self.check_hypotheses and (barred := self._barred(claim, arguments, row)):
+                return barred
             for level, (factor, rtol) in enumerate(_EFFORTS):
                 options = {
                     "digits": min(self.digits * factor, inputs.MAX_DIGITS),
@@ -176,25 +210,27 @@ class Judge:
                     break
         return row
 
+    def _barred(self, claim: Claim, arguments: Point, row: Row) -> Row | None:
+        """The row, if a hypothesis fails or cannot be settled."""
+        doubtful = None
+        for text, test in claim._tests.items():
+            try:
+                if not calling.carefully(partial(_passes, test, arguments), self.digits)[0]:
+                    return replace(row, note=f"needs {text}")
+            except UndecidedError as error:
+                note = f"cannot tell whether {text}: {error}"
+                doubtful = doubtful or replace(row, verdict=Verdict.UNDECIDED, note=note)
+        return doubtful
+
     @staticmethod
     def _evaluate(claim: Claim, arguments: Point, options: dict[str, Any], row: Row) -> Row:
         token = inputs.usual_digits.set(options["digits"])
         try:
-            result = claim._function(arguments, options)
+            sides = partial(_sides, claim, arguments, options)
+            left, right, note = calling.carefully(sides, options["digits"])
         finally:
             inputs.usual_digits.reset(token)
-        if (
-            not isinstance(result, tuple | list)
-            or len(result) not in (2, 3)
-            or not isinstance(result[-1] if len(result) == 3 else "", str)
-        ):
-            raise CalculatorError(
-                f"it must return (left, right), or these and a note; got {inputs.brief(result)}"
-            )
-        left, right = side(result[0]), side(result[1])
-        if left.is_symbolic or right.is_symbolic:
-            raise InputError(f"both sides must be numbers; got {left} and {right}")
-        margin, note = margin_of(left, right, claim.relation), "".join(result[2:])
+        margin = margin_of(left, right, claim.relation)
         return Row(
             row.claim,
             row.parameters,

@@ -4,22 +4,28 @@ from __future__ import annotations
 
 from typing import Any
 
-from analytic import Value
+from analytic import CalculatorError, algebra, arithmetic
 from analytic.symbolic import is_sympy
 
+from .. import calling
 from ..grids import Signature
 from .claim import Claim
 
-_MOST_OPERATIONS = 200
 
-
-def _settles(left: Any, right: Any, relation: str) -> bool:
+def _settles(sides: Any, relation: str) -> bool:
     import sympy
 
-    margin = left - right if relation.startswith(">") else right - left
-    if sympy.count_ops(margin) > _MOST_OPERATIONS:
+    try:
+        left, right = (calling.read(side, "a side") for side in sides[:2])
+        margin = (left - right if relation.startswith(">") else right - left).exact
+    except CalculatorError:  # a side is rounded, or infinite
         return False
-    margin = sympy.factor(sympy.together(margin))
+    # A float that is still there is a rounded one.
+    if margin.has(sympy.Float) or not algebra.is_tractable(margin):
+        return False
+    if not algebra.signs_agree(margin):
+        return False
+    margin = algebra.masked(sympy.factor(sympy.together(margin)))
     if relation == "==":
         return bool(margin == 0)
     return bool(margin.is_positive if relation in ("<", ">") else margin.is_nonnegative)
@@ -33,10 +39,11 @@ def general_proof(claim: Claim) -> str:
         names = Signature(claim.region).names
         point = claim.region(*(sympy.Symbol(name, nonnegative=True) for name in names))
         sides = claim._function(point, {"check_hypotheses": False})
-        if _settles(Value(sides[0]).exact, Value(sides[1]).exact, claim.relation):
+        if _settles(sides, claim.relation):
             return f"all {', '.join(point)} within the hypotheses"
     elif is_sympy(claim.sides):
-        left, right = claim._function.function.expressions  # type: ignore[attr-defined]
-        if _settles(left, right, claim.relation):
+        # Within a relation a short float is a typed decimal, even as a whole side.
+        sides = [arithmetic.operand(x) if x.is_Float else x for x in claim.sides.args]
+        if _settles(sides, claim.relation):
             return f"all {', '.join(claim._function.names)} that the symbols' assumptions allow"
     return ""

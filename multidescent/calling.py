@@ -1,0 +1,141 @@
+"""Calling a user's function so that no error is lost inside it.
+
+A Value that enters SymPy travels as a symbol. One that is irrational, where a rational parameter
+is needed, is rounded, and a second call measures what the rounding can do.
+"""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from mpmath import libmp
+
+from analytic import HypothesisError, LimitError, UndecidedError, Value, algebra, inputs, symbolic
+from analytic.accuracy import has_digits, rounded_float
+from analytic.exact import Exact
+from analytic.numerals import Numeral, decimal_beyond
+from analytic.rounding import is_float
+from analytic.value import Kind
+
+_MOST_HELD = 12  # SymPy's algebra on more symbols, such as a matrix of them, can take hours
+_DELICATE = Exact(1, -4)  # two digits of SymPy's `evalf` rest on about five of an argument
+_SPARE_DIGITS = 20
+_LEAST_DIGITS = 9  # that a parameter must have, for its effect to be linear in its error
+_NUDGE = 16  # in errors of the parameter
+
+
+def read(result: Any, name: str) -> Value:
+    """A float that a function computed is rounded, so it cannot prove anything."""
+    return rounded_float(result) if is_float(result) else Value(result, name)
+
+
+def _is_delicate(value: Value) -> bool:
+    """Whether SymPy may misjudge a sign that turns on this exact number."""
+    exact = value._exact
+    if type(exact) is Exact:
+        whole = Numeral.at(exact, 0).number if exact.exponent <= 0 else exact
+        return 0 < abs(exact - whole) < _DELICATE
+    return not (value.is_infinite or value.is_symbolic or algebra.signs_agree(exact))
+
+
+def _decimal(number: Any, digits: int) -> Exact:
+    return Numeral.of(decimal_beyond(number._mpf_, digits + 10, 1), digits).number
+
+
+@dataclass
+class _Run:
+    """One call, and what was done to the Values inside it."""
+
+    digits: int
+    holds: bool = True
+    nudges: bool = False
+    rounded: bool = False
+    symbols: dict[Any, Any] = field(default_factory=dict)
+
+    def __call__(self, function: Callable[[], list[Any]]) -> list[Any]:
+        entry = symbolic.on_entry.set(self._hold if self.holds else None)
+        rounding = inputs.on_irrational.set(self._round)
+        try:
+            return function()
+        finally:
+            symbolic.on_entry.reset(entry)
+            inputs.on_irrational.reset(rounding)
+
+    def _hold(self, value: Value) -> Any:
+        exact = value.kind is Kind.EXACT
+        if exact and not _is_delicate(value):
+            return None
+        # Two inexact Values that look alike may still be different numbers.
+        key = value if exact else id(value)
+        if key not in self.symbols:
+            signs = {"positive": value.lower > 0, "negative": value.upper < 0}
+            known = {name: True for name, holds in signs.items() if holds and exact}
+            self.symbols[key] = symbolic.hold(value, **known)
+        if len(self.symbols) > _MOST_HELD:
+            raise TypeError("too many Values for SymPy to carry as symbols")
+        return self.symbols[key]
+
+    def _round(self, number: Any) -> Exact | None:
+        value = Value(number)
+        if type(value._exact) is Exact:
+            return value._exact
+        if value.is_symbolic or value.is_infinite or value.kind is Kind.ESTIMATED:
+            return None
+        if not has_digits(value, _LEAST_DIGITS):
+            return None
+        self.rounded, digits = True, self.digits + _SPARE_DIGITS
+        centre = _decimal(value._labelled(value.method, digits).value, digits)
+        if not self.nudges:
+            return centre
+        step = max(abs(centre) * Exact(1, -self.digits), _NUDGE * _decimal(value.error, 3))
+        # Steps of unlike size and sign, lest their effects cancel as those of a common scale do.
+        mark = int(Numeral.of(centre, digits).units) * 7919 % 2003
+        return centre + step * (-1) ** mark * (1 + Exact(mark) / 2003)
+
+
+def _unproved(value: Any, other: Any) -> Any:
+    """The result of one call, with its distance from that of another added to its error."""
+    numbers = all(isinstance(x, Value) and not x.is_symbolic for x in (value, other))
+    if not numbers or value.is_infinite or other.is_infinite:
+        if value != other and not isinstance(value, str):
+            raise UndecidedError("the result turns on how an irrational parameter is rounded")
+        return value
+    if Kind.BOUNDED in (value.kind, other.kind):
+        low, high = min(value.lower, other.lower), max(value.upper, other.upper)
+        return Value._make(
+            Kind.BOUNDED, None, (low._mpf_, high._mpf_), inputs.ROUNDED, value.digits
+        )
+    if value.kind is Kind.ESTIMATED:  # its own error is by far the larger
+        return value
+    gap = libmp.mpf_abs(libmp.mpf_sub(value.value._mpf_, other.value._mpf_, 64, "u"))
+    blur = Value._make(Kind.CONVERGED, None, (libmp.fzero, gap), "", value.digits)
+    return (value + blur)._labelled(value.method)
+
+
+def carefully(function: Callable[[], list[Any]], digits: int) -> list[Any]:
+    """The results of a function that calls the user's and reads what that returns."""
+    run = _Run(digits)
+    try:
+        results = run(function)
+    except (HypothesisError, LimitError, UndecidedError):
+        raise
+    except Exception:
+        if not run.symbols:
+            raise
+        # It needs SymPy to see plain numbers, as `float` and `if` do.
+        lost = any(not isinstance(key, Value) for key in run.symbols)
+        run = _Run(digits, holds=False)
+        results = [_unproved(result, result) for result in run(function)]
+        if lost:
+            warnings.warn(
+                "a Value lost its error inside SymPy, so the error of the result may be too "
+                "small; use the Value's own arithmetic",
+                stacklevel=2,
+            )
+    if run.rounded:
+        others = _Run(digits, run.holds, nudges=True)(function)
+        results = [_unproved(*pair) for pair in zip(results, others, strict=True)]
+    return results
