@@ -18,10 +18,11 @@ _MAX_DEGREE = 200
 _MAX_TERMS = 3000
 _MAX_COEFFICIENT_BITS = 20_000
 # The bits that SymPy's exact value costs, for each unit of the argument.
-_GROWING = dict.fromkeys(
-    ["gamma", "loggamma", "factorial", "factorial2", "subfactorial", "binomial", "RisingFactorial", "FallingFactorial", "catalan", "fibonacci", "lucas"],
-    15,
-) | dict.fromkeys(["zeta", "bernoulli", "harmonic", "polygamma", "lowergamma", "uppergamma"], 150)
+_GAMMAS = "gamma loggamma factorial factorial2 subfactorial binomial catalan fibonacci lucas"
+_SERIES = "zeta bernoulli harmonic polygamma lowergamma uppergamma"
+_GROWING = dict.fromkeys((*_GAMMAS.split(), "RisingFactorial", "FallingFactorial"), 15)
+_GROWING |= dict.fromkeys(_SERIES.split(), 150)
+_MAX_BINARY_EXPONENT = 10**7  # `evalf` of exp(x) or sin(x) works with as many bits as x has
 
 
 def _height(rational: Any) -> int:
@@ -121,6 +122,19 @@ def _sign(number: Any) -> int | None:
         return None
 
 
+def is_astronomic(number: Any) -> bool:
+    """Whether a function of this number would stall SymPy's `evalf`."""
+    try:
+        return any(end[2] + end[3] > _MAX_BINARY_EXPONENT for end in symbolic.enclose(number, 8))
+    except CalculatorError:
+        return False
+
+
+def is_unreal(number: Any) -> bool:
+    """Whether a number is known not to be real."""
+    return _sign(number) is None and signs_agree(number) and number.is_extended_real is False
+
+
 def signs_agree(expression: Any) -> bool:
     """Whether Arb bears out each sign that SymPy sees in a number within this."""
     import sympy
@@ -130,6 +144,8 @@ def signs_agree(expression: Any) -> bool:
             continue
         if part.has(sympy.I):  # its real parts have been seen
             continue
+        if not is_small(part) or any(map(is_astronomic, part.args)):
+            return False
         sign = _sign(part)
         seen = {1: part.is_positive, -1: part.is_negative, 0: part.is_zero}
         if any(said is not None and said != (sign == side) for side, said in seen.items()):
@@ -148,7 +164,7 @@ def masked(expression: Any) -> Any:
         return sympy.Dummy(**{1: {"positive": True}, -1: {"negative": True}}.get(sign or 0, {}))
     parts = expression.args
     if expression.is_Add:  # the sum of the numbers has a sign where its terms differ
-        numbers = sympy.Add(*(part for part in parts if not part.free_symbols))
+        numbers = sympy.Add(*(part for part in parts if not part.free_symbols), evaluate=False)
         parts = numbers, *(part for part in parts if part.free_symbols)
     return expression.func(*map(masked, parts)) if parts else expression
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from mpmath import libmp
 
-from . import algebra, balls, inputs, rounding, substitution, symbolic
+from . import algebra, balls, holding, inputs, rounding, substitution, symbolic
 from . import value as result  # the two modules need each other
 from .balls import Interval, Raw
 from .errors import InputError, LimitError, UndecidedError
@@ -48,7 +48,7 @@ def rounded(number: Number) -> result.Value:
 
 
 def operand(number: Number, name: str = "an operand") -> result.Value:
-    """A number in arithmetic: a short float is the decimal that was typed, a long one is rounded."""
+    """A number in arithmetic: a short float is the decimal as typed, and a long one is rounded."""
     if not rounding.is_float(number) or rounding.is_infinite(number):
         return result.Value(number, name)
     exact = rounding.typed(number)
@@ -63,7 +63,7 @@ def _form(value: result.Value, beside_unknowns: bool = False) -> Form:
     if value._exact is not None:
         return value._exact
     if not beside_unknowns:
-        return symbolic.hold(value)
+        return holding.hold(value)
     if value.method != ROUNDED:
         raise UndecidedError(f"{value} has an error, which a symbolic Value cannot carry")
     return sympy.Float(value.value, precision=54)  # not 53, so that it never counts as typed
@@ -74,16 +74,16 @@ def _is_unreal(form: Form) -> bool:
 
     if form.has(sympy.nan, sympy.zoo):
         return True
-    return algebra.is_small(form) and form.is_extended_real is False and algebra.signs_agree(form)
+    return form.has(sympy.I) and algebra.is_small(form) and form.is_extended_real is False
 
 
 def _of_form(form: Form, name: str, method: str, digits: int) -> result.Value:
     if type(form) is not Exact:
         if _is_unreal(form):
-            raise InputError(f"{name} must be a real number; got {inputs.brief(form)}")
+            raise InputError(f"{name} must be a real number; got {symbolic.brief(form)}")
         if form.is_Number:
             return operand(form, name)._labelled(method, digits)
-        if (leaves := symbolic.held(form)) and not symbolic.has_unknowns(form):
+        if (leaves := holding.held(form)) and not holding.has_unknowns(form):
 
             def enclose(*arguments: Any) -> Interval:
                 *ends, bits = arguments
@@ -98,7 +98,7 @@ def _leaves(expression: Any, values: Mapping[Any, result.Value]) -> dict[Any, re
     import sympy
 
     floats = {number: operand(number) for number in expression.atoms(sympy.Float)}
-    return floats | symbolic.held(expression) | dict(values)
+    return floats | holding.held(expression) | dict(values)
 
 
 def of_formula(expression: Any, values: Mapping[Any, result.Value], name: str) -> result.Value:
@@ -113,6 +113,8 @@ def of_formula(expression: Any, values: Mapping[Any, result.Value], name: str) -
         form = expression.xreplace(exact)
     else:
         form = substitution.substitute(expression, {leaf: _form(v) for leaf, v in leaves.items()})
+        if type(form) is not Exact and not form.free_symbols and algebra.is_unreal(form):
+            raise InputError(f"{name} must be a real number; got {symbolic.brief(form)}")
     return _of_form(form, name, "given", DEFAULT_DIGITS)
 
 
@@ -276,7 +278,7 @@ def less(a: result.Value, b: result.Value, *, strict: bool) -> bool:
     if a.is_symbolic or b.is_symbolic:
         low, high = a.exact, b.exact
         if not (a.is_infinite or b.is_infinite):
-            low, high = 0, algebra.masked(high - low)
+            low, high = 0, algebra.masked((b - a).exact)
         relation = low < high if strict else low <= high
         if relation.is_Relational:
             raise UndecidedError(

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from mpmath import libmp
 
-from . import algebra, inputs, symbolic
+from . import algebra, holding, inputs, symbolic
 from .errors import InputError, UndecidedError
 from .exact import ONE, ZERO, Exact
 
@@ -58,7 +58,7 @@ def _compare(a: Form, b: Form) -> int | None:
 
 def _settled(found: int | None, subject: Form) -> int:
     if found is None:
-        raise UndecidedError(f"{inputs.brief(subject)} is too near a jump to tell on which side")
+        raise UndecidedError(f"{symbolic.brief(subject)} is too near a jump to tell on which side")
     return found
 
 
@@ -149,7 +149,9 @@ def _checked(function: Any, node: Any) -> Any:
     """SymPy's evaluation of a function of irrational numbers, if Arb bears it out."""
     try:
         low, high = symbolic.enclose(node, 128)
-        if any(symbolic.proved_sign(part) is None for part in node.args):
+        if any(
+            symbolic.proved_sign(part) is None or algebra.is_astronomic(part) for part in node.args
+        ):
             return node
     except UndecidedError:
         return node
@@ -161,6 +163,14 @@ def _checked(function: Any, node: Any) -> Any:
     except (InputError, UndecidedError):
         return node
     return evaluated if libmp.mpf_le(least, high) and libmp.mpf_le(low, most) else node
+
+
+def _is_fragile(expression: Any) -> bool:
+    """Whether evaluating this again takes the sign of an irrational number."""
+    import sympy
+
+    roots = (power.base for power in expression.atoms(sympy.Pow) if not power.exp.is_Integer)
+    return expression.has(sympy.Abs) or not all(base.is_Atom for base in roots)
 
 
 def apply(function: Any, *forms: Form) -> Form:
@@ -175,7 +185,7 @@ def apply(function: Any, *forms: Form) -> Form:
     others = [form for form in forms if type(form) is not Exact]
     if any(form.has(sympy.nan, sympy.zoo) for form in others):
         return sympy.nan
-    unknown = any(map(symbolic.has_unknowns, others))
+    unknown = any(map(holding.has_unknowns, others))
     if not unknown and not any(form.has(sympy.I) for form in others):
         if name in _BY_SIGN:
             return _BY_SIGN[name](*forms)
@@ -187,8 +197,9 @@ def apply(function: Any, *forms: Form) -> Form:
     if not algebra.is_small(node):
         return node
     parts = list(map(expression_of, forms))
-    # Sums, products and whole powers take no sign. Nor is one in doubt among rationals.
-    if rational or name in ("Add", "Mul") or (name == "Pow" and parts[1].is_Integer):
+    # No sign is in doubt among rationals. Sums and products take none, but evaluate roots anew.
+    algebraic = name in ("Add", "Mul") or (name == "Pow" and parts[1].is_Integer)
+    if rational or (algebraic and not any(map(_is_fragile, others))):
         return _form(function(*parts))
     if any(form.free_symbols for form in others):
         return _form(function(*parts)) if all(map(algebra.signs_agree, parts)) else node
@@ -212,6 +223,18 @@ def substitute(expression: Any, forms: Mapping[Any, Form]) -> Form:
     ):
         return apply(expression.func, *(substitute(part, forms) for part in expression.args))
     return _form(expression.xreplace({old: expression_of(new) for old, new in forms.items()}))
+
+
+def tree_of(expression: Any) -> Any:
+    """For pickling, since SymPy evaluates what it loads."""
+    plain = expression.is_Add or expression.is_Mul or expression.is_Pow
+    if plain or type(expression).__name__ in symbolic.NAMES:
+        return expression.func, *map(tree_of, expression.args)
+    return expression
+
+
+def from_tree(tree: Any) -> Any:
+    return tree[0](*map(from_tree, tree[1:]), evaluate=False) if type(tree) is tuple else tree
 
 
 def _any_is(wanted: bool, conditions: Iterable[Any], forms: Mapping[Any, Form]) -> bool:
@@ -240,7 +263,7 @@ def truth(condition: Any, forms: Mapping[Any, Form]) -> bool:
         left, right = (substitute(part, forms) for part in condition.args)
         order = _compare(left, right)
         if order is None:
-            raise UndecidedError(f"the sides of {inputs.brief(condition)} overlap")
+            raise UndecidedError(f"the sides of {symbolic.brief(condition)} overlap")
         return order in _SIGNS[condition.rel_op]
     if isinstance(condition, sympy.Or):
         return _any_is(True, condition.args, forms)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
-from contextvars import ContextVar
+from collections.abc import Mapping
 from typing import Any
 
 from flint import arb
@@ -12,6 +11,7 @@ from mpmath import libmp
 
 from . import balls, inputs
 from .errors import InputError, UndecidedError
+from .holding import held
 
 _SAME_NAME = (
     "exp log gamma erf erfc sin cos tan cot sec csc asin acos atan sinh cosh tanh coth "
@@ -23,12 +23,10 @@ _FUNCTIONS = {name: name for name in _SAME_NAME.split()} | {
     "Abs": "__abs__",
     "sign": "sgn",
 }
+NAMES = {*_FUNCTIONS, "RisingFactorial", "factorial", "binomial"}
 _CONSTANTS = {"Pi": arb.pi, "Exp1": arb.const_e, "EulerGamma": arb.const_euler}
 _GUARDS = (32, 256, 2048, 16384)
 _MAX_GUARD = 2**20
-
-on_entry: ContextVar[Callable[[Any], Any] | None] = ContextVar("on_entry", default=None)
-"""While a user's function runs, this gives what SymPy gets for a Value; None for the usual."""
 
 
 def is_sympy(thing: object) -> bool:
@@ -36,29 +34,15 @@ def is_sympy(thing: object) -> bool:
     return hasattr(thing, "free_symbols")
 
 
-class _Holding(str):
-    """A symbol's name that carries a Value along."""
-
-    value: Any
-
-
-def hold(value: Any, **assumptions: bool) -> Any:
-    """A new symbol that stands for this Value, so that SymPy does no arithmetic with it."""
+def brief(expression: Any) -> str:
+    """For a message. SymPy's usual order of terms evaluates them, which can take for ever."""
     import sympy
 
-    name = _Holding(value.kind)
-    name.value = value
-    return sympy.Dummy(name, real=True, **assumptions)
-
-
-def held(expression: Any) -> dict[Any, Any]:
-    """The symbols that hold a Value, with their Values."""
-    names = ((symbol, getattr(symbol, "name", "")) for symbol in expression.free_symbols)
-    return {symbol: name.value for symbol, name in names if isinstance(name, _Holding)}
-
-
-def has_unknowns(expression: Any) -> bool:
-    return len(expression.free_symbols) > len(held(expression))
+    try:
+        text = sympy.sstr(expression, order="none")
+    except ValueError:  # Python does not print integers past 4,300 digits
+        return "an expression with thousands of digits"
+    return text if len(text) <= 60 else f"{text[:40]}...{text[-12:]}"
 
 
 def _power(base: arb, exponent: arb, order: Any) -> arb:
@@ -96,7 +80,7 @@ def _evaluate(expression: Any, leaves: Mapping[Any, balls.Interval]) -> arb:
     if name in _FUNCTIONS and len(parts) == 1:
         return getattr(parts[0], _FUNCTIONS[name])()
     raise InputError(
-        f"{name} cannot be evaluated with a proved error; it is in {inputs.brief(expression)}"
+        f"{name} cannot be evaluated with a proved error; it is in {brief(expression)}"
     )
 
 
@@ -125,7 +109,7 @@ def enclose(
             last = guard == guards[-1]
             if enclosure.is_finite() and (last or enclosure.rel_accuracy_bits() >= bits):
                 return balls.ends(enclosure)
-    raise UndecidedError(f"{inputs.brief(expression)} does not evaluate to a finite real number")
+    raise UndecidedError(f"{brief(expression)} does not evaluate to a finite real number")
 
 
 def proved_sign(expression: Any) -> int | None:

@@ -10,7 +10,7 @@ from typing import Any, Self, cast
 from flint import arb
 from mpmath import libmp, mp
 
-from . import arithmetic, balls, display, inputs, symbolic
+from . import arithmetic, balls, display, holding, inputs, substitution, symbolic
 from .balls import Interval, Raw
 from .errors import CalculatorError, InputError, UndecidedError
 from .exact import Exact
@@ -117,7 +117,13 @@ class Value:
     def __delattr__(self, name: str) -> None:
         raise AttributeError("a Value is immutable")
 
+    @classmethod
+    def _of_tree(cls, tree: Any, method: str, digits: int) -> Self:
+        return cls._make(Kind.EXACT, substitution.from_tree(tree), None, method, digits)
+
     def __reduce__(self) -> tuple[Any, ...]:
+        if symbolic.is_sympy(self._exact):
+            return self._of_tree, (substitution.tree_of(self._exact), self.method, self.digits)
         return self._make, (self.kind, self._exact, self._pair, self.method, self.digits)
 
     @property
@@ -196,7 +202,7 @@ class Value:
     def _sympy_(self) -> Any:
         import sympy
 
-        if (enter := symbolic.on_entry.get()) and (symbol := enter(self)) is not None:
+        if (symbol := holding.entering(self)) is not None:
             return symbol
         if self._exact is not None:
             return self.exact
@@ -298,6 +304,8 @@ class Value:
             that = Value(other)
         except CalculatorError:
             return False
+        if self._exact is None and (holding.is_held(self) or holding.is_held(that)):
+            return self is that  # or SymPy's cache takes two that look alike for one number
         same_form = self.kind is that.kind and type(self._exact) is type(that._exact)
         return same_form and bool(self._exact == that._exact) and self._pair == that._pair
 

@@ -7,13 +7,14 @@ is needed, is rounded, and a second call measures what the rounding can do.
 from __future__ import annotations
 
 import warnings
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from mpmath import libmp
 
-from analytic import HypothesisError, LimitError, UndecidedError, Value, algebra, inputs, symbolic
+from analytic import HypothesisError, LimitError, UndecidedError, Value, algebra, holding, inputs
 from analytic.accuracy import has_digits, rounded_float
 from analytic.exact import Exact
 from analytic.numerals import Numeral, decimal_beyond
@@ -56,24 +57,26 @@ class _Run:
     symbols: dict[Any, Any] = field(default_factory=dict)
 
     def __call__(self, function: Callable[[], list[Any]]) -> list[Any]:
-        entry = symbolic.on_entry.set(self._hold if self.holds else None)
-        rounding = inputs.on_irrational.set(self._round)
+        token = inputs.on_irrational.set(self._round)
         try:
-            return function()
+            with holding.held_by(self if self.holds else None):
+                return function()
         finally:
-            symbolic.on_entry.reset(entry)
-            inputs.on_irrational.reset(rounding)
+            inputs.on_irrational.reset(token)
 
-    def _hold(self, value: Value) -> Any:
+    def has(self, value: Value) -> bool:
+        return (id(value),) in self.symbols
+
+    def symbol_for(self, value: Value) -> Any:
         exact = value.kind is Kind.EXACT
         if exact and not _is_delicate(value):
             return None
         # Two inexact Values that look alike may still be different numbers.
-        key = value if exact else id(value)
+        key = value if exact else (id(value),)
         if key not in self.symbols:
             signs = {"positive": value.lower > 0, "negative": value.upper < 0}
             known = {name: True for name, holds in signs.items() if holds and exact}
-            self.symbols[key] = symbolic.hold(value, **known)
+            self.symbols[key] = holding.hold(value, **known)
         if len(self.symbols) > _MOST_HELD:
             raise TypeError("too many Values for SymPy to carry as symbols")
         return self.symbols[key]
@@ -92,8 +95,8 @@ class _Run:
             return centre
         step = max(abs(centre) * Exact(1, -self.digits), _NUDGE * _decimal(value.error, 3))
         # Steps of unlike size and sign, lest their effects cancel as those of a common scale do.
-        mark = int(Numeral.of(centre, digits).units) * 7919 % 2003
-        return centre + step * (-1) ** mark * (1 + Exact(mark) / 2003)
+        mark = zlib.crc32(repr(centre).encode())
+        return centre + step * (-1) ** (mark % 2) * (1 + Exact(mark) / 2**32)
 
 
 def _unproved(value: Any, other: Any) -> Any:
@@ -111,6 +114,8 @@ def _unproved(value: Any, other: Any) -> Any:
     if value.kind is Kind.ESTIMATED:  # its own error is by far the larger
         return value
     gap = libmp.mpf_abs(libmp.mpf_sub(value.value._mpf_, other.value._mpf_, 64, "u"))
+    last_place = libmp.mpf_shift(libmp.mpf_abs(value.value._mpf_), -value._bits)
+    gap = libmp.mpf_add(gap, last_place, 64, "u")
     blur = Value._make(Kind.CONVERGED, None, (libmp.fzero, gap), "", value.digits)
     return (value + blur)._labelled(value.method)
 

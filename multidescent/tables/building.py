@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from analytic import HypothesisError, InputError, NoFormulaError, Value, inputs, symbolic
+from analytic import HypothesisError, InputError, NoFormulaError, Value, holding, inputs
 from montecarlo import Comparison
 from montecarlo.averaging import read_seed
 
@@ -36,7 +36,7 @@ def _cell(result: Any) -> Any:
     if result is None or isinstance(result, bool) or inputs.is_listing(result):
         return "" if result is None else str(result)
     cell = calling.read(result, "a table's entry")
-    if cell.is_symbolic and symbolic.held(cell.exact):
+    if cell.is_symbolic and holding.held(cell.exact):
         raise InputError(f"a symbolic entry cannot carry an error; got {cell}")
     return cell
 

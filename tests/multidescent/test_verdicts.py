@@ -2,6 +2,7 @@
 
 import json
 import math
+import pickle
 from decimal import Decimal
 from fractions import Fraction
 
@@ -37,7 +38,7 @@ def only(claim, relation="", **point):
 
 
 def cell(result):
-    return md.table(lambda k: result, k=1).rows[0][-1]
+    return md.table(lambda k: result, k=1)._rows[0][-1]
 
 
 @pytest.mark.filterwarnings("ignore:overflow")
@@ -237,7 +238,7 @@ def test_errors_pass_through_sympy():
     assert row.basis == "statistical" and close(row.left, mp.sqrt(2) * mp.e, 9)
     assert row.left.error >= mp.sqrt(2) * (mp.exp("1.3") - mp.e)
     assert only(lambda k: (Max(ESTIMATE, k), k), "==", k=2).basis == "statistical"
-    assert md.table(lambda k: exp(ESTIMATE), k=1).rows[0][-1].kind == "estimated"
+    assert md.table(lambda k: exp(ESTIMATE), k=1)._rows[0][-1].kind == "estimated"
 
     def mean(nc):  # (1 − exp(−λ/2))/λ, which falls with λ
         return exp(analytic.inverse_chi2_mean(4, nc))
@@ -267,7 +268,7 @@ def test_an_irrational_parameter_is_judged_but_proves_nothing():
     assert only(lambda a: (left_out(a), 2**-a), "==", a=0.5).verdict == "supported"
     for relation in "<>":
         assert only(lambda a: (left_out(a), 2**-a), relation, a=0.5).verdict == "undecided"
-    assert holds(md.table(left_out, a=Value("1/3")).rows[0][-1], mp.cbrt(0.5))
+    assert holds(md.table(left_out, a=Value("1/3"))._rows[0][-1], mp.cbrt(0.5))
     with pytest.raises(InputError, match="rational"):
         left_out(Value("1/2"))
 
@@ -290,3 +291,20 @@ def test_rounding_a_parameter_shows_in_every_kind_of_result():
             only(lambda k, vague=vague: (Mixture(vague).variance, k), k=1)
     with pytest.raises(CalculatorError, match="rational"):
         only(lambda k: (Design(k + root / 10**90, [Gaussian()]).n, k), k=5)
+
+
+def test_values_that_look_alike_stay_apart_in_sympy():
+    def sides(k):
+        return exp(Value(arb(1, 1e-9))) - exp(Value(arb(1, 1e-9))), 0
+
+    exp(Value(arb(1, 1e-9)))  # which SymPy's cache now has as a float
+    row = only(sides, "==", k=1)
+    assert (row.verdict, row.basis) == ("supported", "certified")
+    assert exp(Value(arb(1, 1e-9))).is_Float
+
+
+def test_a_row_survives_pickling_unevaluated():
+    for claim, point in [(sqrt(GAP**2) <= x, "1e-13"), (x ** (10**12) > 1, 3)]:
+        row = only(claim, x=point)
+        copy = pickle.loads(pickle.dumps(row))
+        assert copy == row and copy.left.lower > 0 and repr(copy) == repr(row)
