@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 import numbers
 import sys
+from collections.abc import Callable
+from contextvars import ContextVar
 from fractions import Fraction
 from functools import total_ordering
 from typing import Any
@@ -17,6 +19,11 @@ from .errors import LimitError
 _FOLDED = 400  # smaller powers of ten are multiplied into the mantissa
 _MAX_EXPANDED = 20_000_000
 _LOG10_2 = math.log10(2)
+
+on_irrational: ContextVar[Callable[[Any], Exact | None] | None] = ContextVar(
+    "on_irrational", default=None
+)
+"""While a user's function runs, this rounds a number where a rational is needed, or gives None."""
 
 
 def _power_of_ten(exponent: int) -> fmpq:
@@ -216,6 +223,8 @@ def _coerce(number: object) -> Exact | None:
     if isinstance(number, int):
         return Exact(number)
     if isinstance(number, float) and math.isfinite(number):
+        if (rounder := on_irrational.get()) and (rounded := rounder(number)) is not None:
+            return rounded
         number = Fraction(str(number))
     if isinstance(number, numbers.Rational):
         return Exact(fmpq(int(number.numerator), int(number.denominator)))

@@ -6,7 +6,7 @@ import math
 import numbers
 import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from decimal import Decimal, InvalidOperation
 from typing import Any, TypeAlias
@@ -15,7 +15,7 @@ from flint import arb, fmpq, fmpz
 from mpmath import libmp
 
 from .errors import InputError, LimitError
-from .exact import Exact
+from .exact import Exact, on_irrational
 
 Number: TypeAlias = Any
 """An int, float, str, Fraction, Decimal, mpf, or a NumPy or SymPy number."""
@@ -27,11 +27,6 @@ MAX_COUNT = 10**12
 
 usual_digits = ContextVar("usual_digits", default=DEFAULT_DIGITS)
 """What `digits=None` means. `verify` raises it, to reach the calls inside a user's function."""
-
-on_irrational: ContextVar[Callable[[Any], Exact | None] | None] = ContextVar(
-    "on_irrational", default=None
-)
-"""While a user's function runs, this rounds a parameter that is not rational, or gives None."""
 
 ROUNDED = "floating point"
 """The method of a Value whose only unproved part is the error of a rounded float."""

@@ -149,10 +149,10 @@ def _checked(function: Any, node: Any) -> Any:
     """SymPy's evaluation of a function of irrational numbers, if Arb bears it out."""
     try:
         low, high = symbolic.enclose(node, 128)
-        if any(
-            symbolic.proved_sign(part) is None or algebra.is_astronomic(part) for part in node.args
-        ):
-            return node
+        # A sum or a product takes no sign of its own arguments.
+        for part in () if node.is_Add or node.is_Mul else node.args:
+            if symbolic.proved_sign(part) is None or algebra.is_astronomic(part):
+                return node
     except UndecidedError:
         return node
     except InputError:  # Arb lacks the function, or the number is complex

@@ -14,9 +14,18 @@ from typing import Any
 
 from mpmath import libmp
 
-from analytic import HypothesisError, LimitError, UndecidedError, Value, algebra, holding, inputs
+from analytic import (
+    HypothesisError,
+    LimitError,
+    UndecidedError,
+    Value,
+    algebra,
+    arithmetic,
+    holding,
+    inputs,
+)
 from analytic.accuracy import has_digits, rounded_float
-from analytic.exact import Exact
+from analytic.exact import Exact, on_irrational
 from analytic.numerals import Numeral, decimal_beyond
 from analytic.rounding import is_float
 from analytic.value import Kind
@@ -57,12 +66,12 @@ class _Run:
     symbols: dict[Any, Any] = field(default_factory=dict)
 
     def __call__(self, function: Callable[[], list[Any]]) -> list[Any]:
-        token = inputs.on_irrational.set(self._round)
+        token = on_irrational.set(self._round)
         try:
             with holding.held_by(self if self.holds else None):
                 return function()
         finally:
-            inputs.on_irrational.reset(token)
+            on_irrational.reset(token)
 
     def has(self, value: Value) -> bool:
         return (id(value),) in self.symbols
@@ -82,12 +91,12 @@ class _Run:
         return self.symbols[key]
 
     def _round(self, number: Any) -> Exact | None:
-        value = Value(number)
+        value = arithmetic.operand(number)
         if type(value._exact) is Exact:
             return value._exact
         if value.is_symbolic or value.is_infinite or value.kind is Kind.ESTIMATED:
             return None
-        if not has_digits(value, _LEAST_DIGITS):
+        if not (is_float(number) or has_digits(value, _LEAST_DIGITS)):
             return None
         self.rounded, digits = True, self.digits + _SPARE_DIGITS
         centre = _decimal(value._labelled(value.method, digits).value, digits)

@@ -109,7 +109,7 @@ def test_a_function_may_hand_sympy_a_delicate_number():
         row = only(lambda x, side=side: (side(x), x / 10), x="1e-13")
         assert row.verdict == "refuted" and close(row.left, "5e-14", 12)
     # SymPy cannot carry a symbol through `if`, so it sees the number and nothing is proved.
-    assert only(lambda x: (1 if log(1 + x) > x / 2 else 0, 2), x="1e-13").verdict == "supported"
+    assert only(lambda x: (1 if log(1 + x) > TINY / 2 else 0, 2), x="1e-13").verdict == "supported"
 
 
 def test_identities_are_still_proved():
@@ -283,9 +283,9 @@ def test_rounding_a_parameter_shows_in_every_kind_of_result():
     assert only(lambda k: (Value.between(0, variance(root)), k), k=2).basis == "numerical"
     blurred = Value(arb(1, 1e-12))
     assert only(lambda k: (variance(blurred), k), k=2).left.error >= 1e-12
-    step = only(lambda k: (math.inf if variance(1 + root / 10**90) == 1 else 0, k), k=2)
+    step = only(lambda k: (math.inf if variance(1 + root / 10**900) == 1 else 0, k), k=2)
     assert step.verdict == "undecided"
-    assert only(lambda k: (Value("inf") if variance(1 + root / 10**90) == 1 else 0, k), k=2).note
+    assert only(lambda k: (Value("inf") if variance(1 + root / 10**900) == 1 else 0, k), k=2).note
     for vague in (Value.estimate(1, "1e-12"), Value(arb(1, 0.1))):
         with pytest.raises(CalculatorError, match="rational"):
             only(lambda k, vague=vague: (Mixture(vague).variance, k), k=1)
@@ -308,3 +308,11 @@ def test_a_row_survives_pickling_unevaluated():
         row = only(claim, x=point)
         copy = pickle.loads(pickle.dumps(row))
         assert copy == row and copy.left.lower > 0 and repr(copy) == repr(row)
+
+
+def test_a_long_float_beside_a_laws_rational_proves_nothing():
+    def sides(factor):
+        return lambda k: (Gaussian(k).variance * factor, 3)
+
+    assert only(sides(1 / 3), "<", k=3).verdict == "undecided"
+    assert only(sides(0.25), "<", k=3).verdict == "proved"
