@@ -49,7 +49,8 @@ def _format(number: Any) -> Any:
 
 
 def _is_subnormal(number: Any) -> bool:
-    return isinstance(number, float | np.floating) and 0 < abs(number) < _format(number).tiny
+    size: Any = abs(number)
+    return isinstance(number, float | np.floating) and bool(0 < size < _format(number).tiny)
 
 
 def is_infinite(number: Any) -> bool:
