@@ -22,7 +22,10 @@ class _Formula:
 
     def __init__(self, *expressions: Any) -> None:
         self.expressions = expressions
-        self.symbols = [s for e in expressions for s in sorted(e.free_symbols, key=str)]
+
+    @property
+    def symbols(self) -> list[Any]:
+        return [s for e in self.expressions for s in sorted(e.free_symbols, key=str)]
 
     @property
     def __signature__(self) -> inspect.Signature:

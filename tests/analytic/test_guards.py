@@ -36,6 +36,8 @@ REFUSALS = [
     (InputError, "real number", lambda: Value(sympy.I)),
     (InputError, "real number", lambda: Value(sympy.asin(2))),
     (InputError, "real number", lambda: Value(n > 1)),
+    (InputError, "real number", lambda: Value(sympy.I * sympy.Symbol("p", positive=True))),
+    (InputError, "undefined", lambda: Value(math.inf) - math.inf),
     (InputError, "finite", lambda: Value(mpmath.nan)),
     (InputError, "finite", lambda: Value(1) * mpmath.nan),
     (InputError, "finite", lambda: rounding.centre_and_error(mpmath.nan)),

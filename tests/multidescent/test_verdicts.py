@@ -93,6 +93,7 @@ def test_each_of_these_is_half_of_x(side, small):
         (lambda x: sympy.Max(sympy.log(1 + x), x / 2) < 3 * sympy.sympify(x) / 4, "inapplicable"),
         (x / 3 > x * (1 / 3), "undecided"),
         (sympy.Gt(x / 3, x * (1 / 3)) | (GAP > 0), "proved"),
+        (sympy.Gt(x / 3, x * (1 / 3)) | (GAP < 0), "undecided"),
         ([x / 3 > x * (1 / 3), GAP < 0], "inapplicable"),
     ],
 )
