@@ -11,8 +11,8 @@ import numpy as np
 from . import eigenvalues, inputs, matrices, roundoff
 from .eigenvalues import Decomposition
 from .errors import InputError, LimitError
-from .exact import ZERO, Exact
-from .roundoff import EPS32, NEGLIGIBLE, Roundoff
+from .exact import ONE, ZERO, Exact
+from .roundoff import EPS32, NEGLIGIBLE, Roundoff, share
 
 QUICK_SIZE = 150  # refined in Arb within a second
 MAX_REFINED_SIZE = 1500  # at the first level, in a few minutes
@@ -69,7 +69,7 @@ class Covariance:
             most = len(self._axes)
             self.rank = most if rank is None else inputs.whole("rank", rank, 0, most)
             self.doubts = self._judge(in_noise, slack) if rank is None else []
-            floor = max(diagonal) * (16 * min(given.relative, EPS32)) ** 2
+            floor = share(max(diagonal), (16 * min(given.relative, EPS32)) ** 2)
             # Centring a constant column leaves a variance of round-off squared.
             constant = sum(x < floor and roundoff.is_printed(x) for x in diagonal)
             if rank is None and constant and not self.doubts:
@@ -83,13 +83,13 @@ class Covariance:
 
     def _judge(self, in_noise: np.ndarray, slack: float) -> list[str]:
         """Refuse or warn of eigenvalues that cannot be told from zero."""
-        least, top = min(self._float.values), max(self._float.values)
-        if in_noise[0] < -1 and (least < -top * slack or in_noise[0] < -1000):
-            found = f"the eigenvalue {float(least):.6g}" if least < -top * slack else "one below 0"
+        least, blur = min(self._float.values), share(max(self._float.values), slack)
+        if in_noise[0] < -1 and (least < -blur or in_noise[0] < -1000):
+            found = f"the eigenvalue {float(least):.6g}" if least < -blur else "one below 0"
             raise InputError(f"covariance must be positive semidefinite; got {found}")
         if not (count := int((in_noise <= 1).sum())):
             return []
-        if least <= top * slack:
+        if least <= blur:
             raise InputError(
                 f"covariance has {count} eigenvalue(s) of round-off size, and the risk turns on "
                 f"whether they are zero. State the rank: rank={self.rank - count} if they are"
@@ -107,7 +107,9 @@ class Covariance:
         clear = [
             value for i, (value, noise) in pairs if i not in kept and abs(value) > noise + blur
         ]
-        return roundoff.check_dropped(clear, max(whole.values) * max(NEGLIGIBLE, slack), self.rank)
+        return roundoff.check_dropped(
+            clear, share(max(whole.values), max(NEGLIGIBLE, slack)), self.rank
+        )
 
     def _choose(self, whole: Decomposition) -> tuple[Eigenbasis, bool]:
         """The rank drops round-off first, which in mixed units need not be what is smallest."""
@@ -116,7 +118,7 @@ class Covariance:
         kept = sorted(range(len(values)), key=lambda i: (clear[i], values[i]), reverse=True)
         kept = sorted(kept[: self.rank], key=values.__getitem__, reverse=True)
         sure = len(kept) == len(values) or all(clear[i] for i in kept)
-        return Eigenbasis(whole, kept), sure or whole.error < float(self._noise.min())
+        return Eigenbasis(whole, kept), sure or whole.error < share(ONE, self._noise.min())
 
     def _decompositions(self, proved: bool) -> Iterator[Decomposition]:
         yield eigenvalues.in_float64(self._live, proved=True) if proved else self._float

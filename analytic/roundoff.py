@@ -21,6 +21,11 @@ _TYPED_DIGITS = 3  # people type so many digits; more were printed by a program
 _GAP = 100  # between the variances that count and those that are round-off
 
 
+def share(number: Exact, factor: float) -> Exact:
+    """The product, with a factor of ours that is not to count as a user's rounded float."""
+    return number * inputs.rational("a factor", factor)
+
+
 def _digits(number: Exact) -> tuple[int, int] | None:
     """The count of significant digits and the place of the last; None for 0 or an exact ratio."""
     decimal = number.decimal() if number else None
@@ -124,15 +129,13 @@ def check_dropped(dropped: Sequence[Exact], allowed: Exact, rank: int) -> list[s
     ]
 
 
-def with_rank(
-    variances: Sequence[Exact], stated: Any, slack: float = 0.0
-) -> tuple[list[Exact], list[str]]:
+def with_rank(variances: Sequence[Exact], stated: Any) -> tuple[list[Exact], list[str]]:
     """The variances with all but the `stated` largest set to zero, and what to warn of."""
     rank = inputs.whole("rank", stated, 0, sum(variance.sign > 0 for variance in variances))
     order = sorted(range(len(variances)), key=variances.__getitem__, reverse=True)
     top, unit = max(map(abs, variances)), min(Roundoff.of(variances).relative, EPS32)
-    noise = top * (8 * len(variances) ** 0.5 * unit)
+    noise = share(top, 8 * len(variances) ** 0.5 * unit)
     clear = [variances[i] for i in order[rank:] if abs(variances[i]) > noise]
-    warnings = check_dropped(clear, top * max(NEGLIGIBLE, slack), rank)
+    warnings = check_dropped(clear, share(top, NEGLIGIBLE), rank)
     kept = set(order[:rank])
     return [variance if i in kept else ZERO for i, variance in enumerate(variances)], warnings

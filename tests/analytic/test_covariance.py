@@ -307,6 +307,17 @@ def test_a_rank_drops_round_off_and_keeps_a_smaller_feature_in_other_units():
     assert 1e-13 < least < 1e-11
 
 
+def test_judging_a_rank_does_not_weaken_a_proof():
+    def sides(n):
+        designs = (
+            Design.from_covariance(n, singular(float), rank=5),
+            Design.from_variances(n, [1, 0], rank=1),
+        )
+        return sum(map(analytic.risk, designs)), 3
+
+    assert md.verify(sides, n=20).verdict == "proved"
+
+
 def test_zero_rows_and_a_plain_simulation():
     matrix = np.zeros((9, 9))
     matrix[1:, 1:] = np.eye(8) + 1
