@@ -17,6 +17,7 @@ from analytic import (
     UndecidedError,
     Value,
     accuracy,
+    algebra,
     balls,
     display,
     inputs,
@@ -163,3 +164,16 @@ def test_a_huge_power_is_certified():
 def test_a_rounded_factor_of_a_symbol_never_looks_typed():
     one = Value(1) * (1 / 3) * "1e17" / 33333333333333330
     assert Value((Value(n) * one).exact.subs(n, sympy.pi)).kind == "converged"
+
+
+def test_printed_bounds_are_rounded_outward():
+    assert repr(Value.between("2/3", "4/3")) == "[0.666666, 1.33334] (bounded)"
+
+
+def test_sympy_is_not_asked_what_it_gets_wrong_or_never_finishes():
+    tiny = sympy.Rational(1, 10**13)
+    gap = sympy.log(1 + tiny) - tiny / 2  # positive, and SymPy takes it for negative
+    root = sympy.Pow(gap**2, sympy.S.Half, evaluate=False)
+    assert not algebra.is_zero(sympy.Add(root, gap, evaluate=False))
+    assert not algebra.is_tractable(sum(sympy.symbols("a:h")) ** 40)
+    assert not algebra.signs_agree(sympy.exp(sympy.exp(10**8, evaluate=False), evaluate=False))

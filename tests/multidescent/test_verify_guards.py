@@ -125,3 +125,10 @@ def test_a_result_that_jumps_with_the_rounding_is_undecided():
         return sympy.oo if variance == 1 else 0, k
 
     assert md.verify(sides, k=2).verdict == "undecided"
+
+
+def test_a_general_proof_takes_no_sign_from_sympy():
+    tiny = Value("1e-13")
+    root = (((1 + tiny).log() - tiny / 2) ** 2).sqrt()  # about 5e-14; SymPy makes it negative
+    report = md.verify(md.Claim(lambda k: (k * root, 0), region=lambda t: {"k": t + 1}), k=1)
+    assert report.verdict == "refuted" and not report.proofs
