@@ -12,7 +12,7 @@ from . import eigenvalues, inputs, matrices, roundoff
 from .eigenvalues import Decomposition
 from .errors import InputError, LimitError
 from .exact import ONE, ZERO, Exact
-from .roundoff import EPS32, NEGLIGIBLE, Roundoff, share
+from .roundoff import EPS, EPS32, NEGLIGIBLE, Roundoff, share
 
 QUICK_SIZE = 150  # refined in Arb within a second
 MAX_REFINED_SIZE = 1500  # at the first level, in a few minutes
@@ -70,8 +70,7 @@ class Covariance:
             self.rank = most if rank is None else inputs.whole("rank", rank, 0, most)
             self.doubts = self._judge(in_noise, slack) if rank is None else []
             floor = share(max(diagonal), (16 * min(given.relative, EPS32)) ** 2)
-            # Centring a constant column leaves a variance of round-off squared.
-            constant = sum(x < floor and roundoff.is_printed(x) for x in diagonal)
+            constant = sum(self._is_constant(i, diagonal, floor) for i in range(size))
             if rank is None and constant and not self.doubts:
                 self.doubts = [roundoff.may_be_zero(f"{constant} variance(s)", most - constant)]
             self._basis = self._resolved(diagonal)
@@ -80,6 +79,14 @@ class Covariance:
             values = self._basis.values
         self.variances = values + [ZERO] * (size - self.rank)
         self.rotates = not self.is_diagonal or bool((self._axes != np.arange(size)).any())
+
+    def _is_constant(self, i: int, diagonal: list[Exact], floor: Exact) -> bool:
+        """Centring a constant column leaves round-off squared, which correlates with nothing."""
+        if not (diagonal[i] < floor and roundoff.is_printed(diagonal[i])):
+            return False
+        scale = np.sqrt(self.matrix[i, i]) * np.sqrt(np.diag(self.matrix))
+        lone = (abs(self.matrix[i]) > NEGLIGIBLE * scale).sum() == 1
+        return bool(lone) or diagonal[i] < share(max(diagonal), (16 * EPS) ** 2)
 
     def _judge(self, in_noise: np.ndarray, slack: float) -> list[str]:
         """Refuse or warn of eigenvalues that cannot be told from zero."""

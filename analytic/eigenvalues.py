@@ -61,6 +61,7 @@ def in_float64(matrix: np.ndarray, *, proved: bool = False) -> Decomposition:
     skew = _norm(vectors.T @ vectors - np.eye(size))
     residual = _norm(matrix / top - (vectors * values) @ vectors.T)
     rounding = EPS * (4 * (size + 2) * size if proved else size**0.5 + 1)
+    rounding += size * (5e-324 / top)  # subnormal entries keep few digits
     error = residual + (skew + rounding) * abs(values).max()
     unit = inputs.rational("covariance", top)
     exact = [inputs.rational("covariance", value) * unit for value in values]

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, Protocol
 
+GUESSED = "a whole number was taken from a Value that does not settle it"
+
 
 class _Name(str):
     """A symbol's name that carries a Value along."""
@@ -36,6 +38,8 @@ def has_unknowns(expression: Any) -> bool:
 
 class Holder(Protocol):
     """What decides, while a user's function runs, which Values SymPy gets as symbols."""
+
+    notes: set[str]
 
     def symbol_for(self, value: Any) -> Any: ...
 
@@ -70,6 +74,12 @@ def entering(value: Any) -> Any:
     """The symbol that SymPy gets for a Value, or None if it gets the number."""
     _cached.set()
     return None if (holder := _holder.get()) is None else holder.symbol_for(value)
+
+
+def note(event: str) -> None:
+    """Tell the holder, if there is one, what happened inside the user's function."""
+    if (holder := _holder.get()) is not None:
+        holder.notes.add(event)
 
 
 def is_held(value: Any) -> bool:

@@ -63,7 +63,8 @@ def symmetric(name: str, source: np.ndarray, given: Roundoff, epsilon: float) ->
 def noise(matrix: np.ndarray, given: Roundoff) -> tuple[np.ndarray, np.ndarray]:
     """What round-off can add to the variance along each axis, and the eigenvalues in that unit.
 
-    Entries err independently, so their errors have a norm of about √size times that of one.
+    Printed entries err independently, so their errors have a norm of about √size times that of
+    one. The errors of computing them may also follow the largest eigenvector.
     """
     size, top = len(matrix), abs(matrix).max(axis=1)
     diagonal = np.where(np.diag(matrix) > 0, np.diag(matrix), top)
@@ -71,6 +72,6 @@ def noise(matrix: np.ndarray, given: Roundoff) -> tuple[np.ndarray, np.ndarray]:
     with np.errstate(over="ignore"):
         correlation = np.clip(matrix / root / root[:, None], -1e100, 1e100)
     largest = min(size, float(np.linalg.norm(correlation)))
-    share = 4 * given.relative * (size**0.5 + largest) + 4 * size * EPS * largest
-    shares = share + 4 * size**0.5 * given.absolute / diagonal
+    computing = 4 * (min(given.relative, EPS32) + size * EPS) * (size**0.5 + largest)
+    shares = computing + 2 * size**0.5 * (given.relative + given.absolute / diagonal)
     return shares * diagonal, np.linalg.eigvalsh(correlation / np.sqrt(np.outer(shares, shares)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ NEGLIGIBLE = 1e-5  # the largest share of the top variance that a stated rank ma
 _SAMPLE = 500  # entries that stand for a long list
 _STRIDE = 2**31 - 1  # a prime, so that the sample does not keep to a diagonal
 _TYPED_DIGITS = 3  # people type so many digits; more were printed by a program
+_MANY_ENTRIES, _MANY_VARIANCES = 6, 3
 _GAP = 100  # between the variances that count and those that are round-off
 
 
@@ -32,12 +33,23 @@ def _digits(number: Exact) -> tuple[int, int] | None:
     return None if decimal is None else (len(decimal[0]), decimal[1])
 
 
-def is_printed(number: Exact) -> bool:
-    """Whether it has the digits of a computed number, unlike 1e-30, 1e-15**2, 1/3 or 12345."""
+def _length(number: Exact) -> int:
+    """Its digits, without the noise that arithmetic leaves on a typed float, as in 1e-15**2."""
     decimal = number.decimal() if number and not number.exponent else None
-    if decimal is None or (decimal[1] >= 0 and abs(number) < 2**24):
-        return False
-    return len(f"{float('0.' + decimal[0]):.14e}".split("e")[0].rstrip("0")) > _TYPED_DIGITS + 1
+    if decimal is None:
+        return 0
+    return len(f"{float('0.' + decimal[0]):.14e}".split("e")[0].rstrip("0")) - 1
+
+
+def is_printed(number: Exact) -> bool:
+    """Whether it has the digits of a computed number, unlike 1e-30, 0.125 or 1/3."""
+    return _length(number) > _TYPED_DIGITS
+
+
+def _printed(numbers: Iterable[Exact], many: int) -> set[Exact]:
+    """Those that a program printed. Three digits are a sign of that only in `many` numbers."""
+    three = {x for x in numbers if _length(x) >= _TYPED_DIGITS}
+    return three if len(three) >= many else set(filter(is_printed, three))
 
 
 def _is_float32(number: Exact, place: int) -> bool:
@@ -62,15 +74,20 @@ class Roundoff:
         sample = [entries[i] for i in picks]
         numbers = {abs(inputs.rational("an entry", x, 10**7)) for x in sample}
         forms = {x: form for x in numbers if (form := _digits(x))}
-        printed = sorted((forms[x] for x in forms if is_printed(x)), key=lambda form: form[1])
+        printed = _printed(forms, _MANY_ENTRIES)
+        places = sorted(forms[x][1] for x in printed)
         if len(printed) < 2:
             return cls()
-        relative = max(EPS, 5 * 10.0 ** -min(17, max(count for count, _ in printed)))
-        if all(_is_float32(x, place) for x, (_, place) in forms.items()):
-            relative = max(relative, EPS32)
-        finest = min(place for _, place in forms.values())
-        fixed = printed[len(printed) // 2][1] == finest  # as "%.6f" prints
-        return cls(relative, 10.0 ** min(finest, 300) / 2 if fixed else 0.0)
+        finest, middle = min(place for _, place in forms.values()), places[len(places) // 2]
+        if finest == middle == 0 and max(printed) < 2**24:  # whole numbers, such as counts
+            return cls()
+        top = max(printed).magnitude()
+        # "%.6f" ends every entry at one place, and "%.6g" the largest entries sooner.
+        absolute = 10.0 ** min(finest, 300) / 2 if middle == finest else 0.0
+        fixed = absolute and any(forms[x][1] == finest for x in printed if x.magnitude() == top)
+        relative = 0.0 if fixed else 5 * 10.0 ** -min(17, max(forms[x][0] for x in printed))
+        single = all(_is_float32(x, place) for x, (_, place) in forms.items())
+        return cls(max(relative, EPS32 if single else EPS), absolute)
 
 
 def _round_off(variances: Sequence[Exact]) -> int:
@@ -86,12 +103,17 @@ def _round_off(variances: Sequence[Exact]) -> int:
     if not len(gaps):
         return 0
     unit, shares = min(Roundoff.of(positive).relative, EPS32), logs[order] - logs.max()
-    below = gaps[shares[gaps] < math.log(8 * len(variances) ** 0.5 * unit)]
+    reach = np.log(8 * len(variances) ** 0.5 * np.array([unit, EPS32]))
+    # float64 may have worked on float32's entries. Then only a gap that dwarfs all else tells.
+    width = shares[gaps + 1] - shares[gaps]
+    rest = np.maximum(math.log(_GAP**2), np.maximum(shares[gaps] - shares[0], -shares[gaps + 1]))
+    stark = (shares[gaps] < reach[1]) & (width > rest) & is_printed(positive[order[-1]])
+    below = gaps[(shares[gaps] < reach[0]) | stark]
     if not len(below) or shares[0] < 2 * math.log(EPS / _GAP):
         return 0
     count = int(below[-1]) + 1
     small = [positive[i] for i in order[: min(count, _SAMPLE)]]
-    return count if 2 * len({x for x in small if is_printed(x)}) > len(small) else 0
+    return count if 2 * len(_printed(small, _MANY_VARIANCES)) > len(small) else 0
 
 
 def doubts(variances: Sequence[Exact]) -> list[str]:
@@ -134,8 +156,8 @@ def with_rank(variances: Sequence[Exact], stated: Any) -> tuple[list[Exact], lis
     rank = inputs.whole("rank", stated, 0, sum(variance.sign > 0 for variance in variances))
     order = sorted(range(len(variances)), key=variances.__getitem__, reverse=True)
     top, unit = max(map(abs, variances)), min(Roundoff.of(variances).relative, EPS32)
-    noise = share(top, 8 * len(variances) ** 0.5 * unit)
-    clear = [variances[i] for i in order[rank:] if abs(variances[i]) > noise]
+    noise = [share(top, 8 * len(variances) ** 0.5 * x) for x in (unit, EPS32)]
+    clear = [x for i in order[rank:] if abs(x := variances[i]) > noise[is_printed(x)]]
     warnings = check_dropped(clear, share(top, NEGLIGIBLE), rank)
     kept = set(order[:rank])
     return [variance if i in kept else ZERO for i, variance in enumerate(variances)], warnings

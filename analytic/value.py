@@ -216,6 +216,7 @@ class Value:
             return arithmetic.whole_part(name, self)
         except UndecidedError:
             centre = Value(self.value)
+            holding.note(holding.GUESSED)
             warnings.warn(f"the {name} of {self} is in doubt", stacklevel=3)
             return arithmetic.whole_part(name, centre)
 

@@ -10,7 +10,8 @@ import warnings
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, TypeAlias
 
 from mpmath import libmp
 
@@ -28,18 +29,33 @@ from analytic.accuracy import has_digits, rounded_float
 from analytic.exact import Exact, on_irrational
 from analytic.numerals import Numeral, decimal_beyond
 from analytic.rounding import is_float
+from analytic.symbolic import is_sympy
 from analytic.value import Kind
+
+Call: TypeAlias = Callable[[dict[str, Any]], list[Any]]
 
 _MOST_HELD = 12  # SymPy's algebra on more symbols, such as a matrix of them, can take hours
 _DELICATE = Exact(1, -4)  # two digits of SymPy's `evalf` rest on about five of an argument
 _SPARE_DIGITS = 20
 _LEAST_DIGITS = 9  # that a parameter must have, for its effect to be linear in its error
+_SYMPY = "a result came from SymPy"
 _NUDGE = 16  # in errors of the parameter
 
 
 def read(result: Any, name: str) -> Value:
     """A float that a function computed is rounded, so it cannot prove anything."""
-    return rounded_float(result) if is_float(result) else Value(result, name)
+    value = rounded_float(result) if is_float(result) else Value(result, name)
+    if is_sympy(result) or is_sympy(value._exact):
+        holding.note(_SYMPY)
+    return value
+
+
+def truth(answer: Any) -> bool:
+    """What a hypothesis returned."""
+    if not is_sympy(answer):
+        return bool(answer)
+    holding.note(_SYMPY)
+    return arithmetic.holds(answer, {})
 
 
 def _is_delicate(value: Value) -> bool:
@@ -62,7 +78,9 @@ class _Run:
     digits: int
     holds: bool = True
     nudges: bool = False
+    holds_all: bool = False
     rounded: bool = False
+    notes: set[str] = field(default_factory=set)
     symbols: dict[Any, Any] = field(default_factory=dict)
 
     def __call__(self, function: Callable[[], list[Any]]) -> list[Any]:
@@ -78,7 +96,7 @@ class _Run:
 
     def symbol_for(self, value: Value) -> Any:
         exact = value.kind is Kind.EXACT
-        if exact and not _is_delicate(value):
+        if exact and not (self.holds_all or _is_delicate(value)):
             return None
         # Two inexact Values that look alike may still be different numbers.
         key = value if exact else (id(value),)
@@ -129,9 +147,33 @@ def _unproved(value: Any, other: Any) -> Any:
     return (value + blur)._labelled(value.method)
 
 
-def carefully(function: Callable[[], list[Any]], digits: int) -> list[Any]:
-    """The results of a function that calls the user's and reads what that returns."""
-    run = _Run(digits)
+def _differ(first: Any, second: Any) -> bool:
+    if not (isinstance(first, Value) and isinstance(second, Value)):
+        return isinstance(first, bool) and first != second
+    numbers = not (first.is_symbolic or second.is_symbolic)
+    return (
+        numbers and second.is_proved and (first.upper < second.lower or second.upper < first.lower)
+    )
+
+
+def _rechecked(results: list[Any], call: Call, point: dict[str, Any], digits: int) -> list[Any]:
+    """Call again with every parameter as a symbol, so that Arb takes the signs that SymPy took."""
+    values = {name: Value(x) if type(x) is int else x for name, x in point.items()}
+    if not any(isinstance(x, Value) for x in values.values()):
+        return results
+    run = _Run(digits, holds_all=True)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            again = run(partial(call, values))
+            differs = run.symbols and not run.rounded and any(map(_differ, results, again))
+    except Exception:  # it needs plain numbers, as `range` does
+        return results
+    return again if differs else results
+
+
+def carefully(call: Call, point: dict[str, Any], digits: int) -> list[Any]:
+    """The results of `call(point)`, which calls the user's function and reads what that returns."""
+    run, function = _Run(digits), partial(call, point)
     try:
         results = run(function)
     except (HypothesisError, LimitError, UndecidedError):
@@ -149,6 +191,10 @@ def carefully(function: Callable[[], list[Any]], digits: int) -> list[Any]:
                 "small; use the Value's own arithmetic",
                 stacklevel=2,
             )
+    if holding.GUESSED in run.notes:
+        results = [_unproved(result, result) for result in results]
+    elif _SYMPY in run.notes and run.holds and not run.rounded:
+        return _rechecked(results, call, point, digits)
     if run.rounded:
         others = _Run(digits, run.holds, nudges=True)(function)
         results = [_unproved(*pair) for pair in zip(results, others, strict=True)]

@@ -95,8 +95,11 @@ def _data_columns(table: list[list[str]], names: list[str], matrix: bool) -> lis
     kept = [i for i, x in enumerate(table) if any(x) or (height == 1 and name.get(i) != "")]
     ends = kept if height > 1 else [kept[0], kept[-1]]  # inside a lone row, a word is an entry
     words = [i for i in ends if _has_word(table[i]) and not _has_number(table[i])]
+    words = [i for i in words if height > 1 or not re.search(r"[=:][\s\[]*[-.\d]", table[i][0])]
     kept = [i for i in kept if i not in words]
-    while kept[1:] or (kept == [0] and any(names[1:] or table[1:])):
+    # A named column beside nothing but labels is the data, even if it counts from 1.
+    alone = name.get(0) and "0" not in table[0] and all(any(x) and not _data(x) for x in table[1:])
+    while kept[1:] or (kept == [0] and any(names[1:] or table[1:]) and not alone):
         cells, spare = table[kept[0]], len(kept) > height if matrix else height > 1
         unnamed = name.get(kept[0]) in ("", "Unnamed: 0") and all(map(str.isdecimal, cells))
         counts = _counts(sorted(cells, key=lambda x: (len(x), x)))

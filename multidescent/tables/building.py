@@ -41,7 +41,7 @@ def _cell(result: Any) -> Any:
     return cell
 
 
-def _entries(function: Signature, point: Point, options: dict[str, Any]) -> list[Any]:
+def _entries(function: Signature, options: dict[str, Any], point: Point) -> list[Any]:
     """The function's keys, or None if it gives one result, followed by its cells."""
     result = function(point, options)
     if isinstance(result, Comparison):
@@ -80,7 +80,7 @@ class _Row:
         digits = inputs.digit_count(self.options.get("digits"))
         try:
             keys, *found = calling.carefully(
-                partial(_entries, function, point, self.options), digits
+                partial(_entries, function, self.options), point, digits
             )
         except (HypothesisError, NoFormulaError) as reason:
             return None, [Missing(str(reason).partition("; got")[0].partition(":")[0])]

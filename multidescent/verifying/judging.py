@@ -17,11 +17,9 @@ from analytic import (
     UndecidedError,
     Value,
     algebra,
-    arithmetic,
     inputs,
 )
 from analytic.exact import Exact
-from analytic.symbolic import is_sympy
 
 from .. import calling, grids
 from ..grids import Point, Signature
@@ -93,11 +91,10 @@ def _argument(content: Any) -> Any:
 
 
 def _passes(test: Signature, arguments: Point) -> list[bool]:
-    answer = test(arguments, {})
-    return [arithmetic.holds(answer, {}) if is_sympy(answer) else bool(answer)]
+    return [calling.truth(test(arguments, {}))]
 
 
-def _sides(claim: Claim, arguments: Point, options: dict[str, Any]) -> list[Any]:
+def _sides(claim: Claim, options: dict[str, Any], arguments: Point) -> list[Any]:
     """Left, right and the note."""
     result = claim._function(arguments, options)
     if (
@@ -215,7 +212,7 @@ class Judge:
         doubtful = None
         for text, test in claim._tests.items():
             try:
-                if not calling.carefully(partial(_passes, test, arguments), self.digits)[0]:
+                if not calling.carefully(partial(_passes, test), arguments, self.digits)[0]:
                     return replace(row, note=f"needs {text}")
             except UndecidedError as error:
                 note = f"cannot tell whether {text}: {error}"
@@ -226,8 +223,8 @@ class Judge:
     def _evaluate(claim: Claim, arguments: Point, options: dict[str, Any], row: Row) -> Row:
         token = inputs.usual_digits.set(options["digits"])
         try:
-            sides = partial(_sides, claim, arguments, options)
-            left, right, note = calling.carefully(sides, options["digits"])
+            sides = partial(_sides, claim, options)
+            left, right, note = calling.carefully(sides, arguments, options["digits"])
         finally:
             inputs.usual_digits.reset(token)
         margin = margin_of(left, right, claim.relation)

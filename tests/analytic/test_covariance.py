@@ -448,3 +448,46 @@ def test_a_rank_is_not_chosen_among_eigenvalues_that_float64_cannot_see():
         x = np.column_stack([x[:, 0], 1e-14 * x[:, 2], x[:, 1], x[:, 0] + x[:, 1] / 3])
         matrix = (x.T @ x / 30 + np.diag([1e-6, 0, 0, 0])).astype("f4")
         assert 1e-29 < Design.from_covariance(1, matrix, rank=3).features[2].variance < 1e-27
+
+
+def test_subnormal_entries_are_the_decimals_that_they_print_as():
+    matrix = 0.37 ** abs(np.subtract.outer(range(5), range(5))) * 1e-321
+    scaled = [[Fraction(repr(x)) * 10**321 for x in row] for row in matrix.tolist()]
+    assert overlap(*(analytic.risk(Design.from_covariance(2, m)) for m in (matrix, scaled)))
+
+
+@pytest.mark.parametrize("form, unit", [("%.4e", 1e6), ("%.4g", 1e5), ("%.3f", 0), ("%.2e", 1)])
+def test_round_off_is_seen_in_any_unit(form, unit):
+    for seed in range(10):
+        x = sample(6, 5, seed)
+        text = printed(x @ x.T * unit if unit else np.corrcoef(np.hstack([x, -x])), form)
+        warned_or_refused(lambda text=text: Design.from_covariance(8, text))
+        with warnings.catch_warnings(action="ignore"):
+            assert analytic.risk(Design.from_covariance(8, text, rank=5)) == Fraction(5, 2)
+
+
+def test_float32s_round_off_is_seen_in_float64s_singular_values_and_in_three_digits():
+    x = sample(8, 4)
+    late = np.linalg.svd((x @ x.T).astype("f4").astype(float))[1]
+    for values in (late, printed(np.linalg.svd(x @ x.T)[1], "%.2e")):
+        assert "rank=4" in warned_or_refused(lambda v=values: Design.from_variances(20, v))
+        assert analytic.risk(Design.from_variances(20, values, rank=4)) == Fraction(4, 15)
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        np.cov((sample(200, 3) * [5e4, 10, 0.05]).T).astype("f4"),
+        printed(np.cov((sample(200, 3) * [5e4, 10, 0.05]).T), "%.6g"),
+        printed(0.95 ** abs(np.subtract.outer(range(50), range(50))), "%.4f"),
+        [[10001, 9999], [9999, 10002]],
+    ],
+)
+def test_ordinary_matrices_pass_in_silence(matrix):
+    assert Design.from_covariance(2, matrix).features[-1].variance
+
+
+def test_a_constant_column_in_float32_is_named():
+    x = sample(30, 3)
+    x = np.column_stack([x - x.mean(axis=0), np.full(30, 1.234567e-7)]).astype("f4")
+    assert "rank=3" in warned_or_refused(lambda: Design.from_covariance(9, x.T @ x))

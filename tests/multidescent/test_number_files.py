@@ -250,3 +250,12 @@ def test_npy(tmp_path):
         read_numbers(path, matrix=False, column="ev")
     np.save(path, MATRIX)
     assert read_numbers(path, matrix=True)[0].tolist() == MATRIX
+
+
+def test_the_only_column_of_numbers_is_no_index_and_a_named_first_entry_is_not_lost(tmp_path):
+    path = tmp_path / "v.csv"
+    path.write_text("variance,name\n3,x\n2,y\n1,z\n")
+    assert read_numbers(path, matrix=False)[0] == [3, 2, 1]
+    path.write_text("v=3.5,2.5,1.5\n")
+    with pytest.raises(InputError, match="v=3.5"):
+        read_numbers(path, matrix=False)

@@ -317,3 +317,26 @@ def test_a_long_float_beside_a_laws_rational_proves_nothing():
 
     assert only(sides(1 / 3), "<", k=3).verdict == "undecided"
     assert only(sides(0.25), "<", k=3).verdict == "proved"
+
+
+@pytest.mark.parametrize("t", [30, "30.5"])
+def test_signs_that_sympy_takes_inside_a_function_are_checked(t):
+    def log(t):  # about e^−t, which two digits of `evalf` take for 0
+        return sympy.log(1 + sympy.exp(-t))
+
+    def small(t):
+        return sympy.exp(-t)
+
+    assert (
+        md.verify(lambda t: (abs(log(t) - small(t) / 2), small(t) / 10), t=t).verdict == "refuted"
+    )
+    larger = md.verify(lambda t: (sympy.Max(log(t), small(t) / 2), 3 * small(t) / 4), t=t)
+    assert larger.verdict == "refuted"
+    claim = md.Claim(lambda t: (0, t), hypotheses=[lambda t: log(t) > small(t) / 2])
+    assert md.verify(claim, t=t).verdict == "proved"
+
+
+def test_the_floor_of_a_vague_value_proves_nothing():
+    with pytest.warns(UserWarning, match="in doubt"):
+        report = md.verify(lambda k: (math.floor(Value.estimate("1.9", "0.3")), k), k=1)
+    assert report.verdict in ("supported", "undecided")
