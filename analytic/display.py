@@ -135,6 +135,8 @@ def exact_word(value: Value) -> Word | None:
 
     if not value.is_symbolic:
         long = any(max(abs(r.p), r.q).bit_length() > 80 for r in exact.atoms(sympy.Rational))
+        # SymPy's printer writes out a power of ten that was left unevaluated.
+        long |= any(p.exp.is_Integer and abs(p.exp) > 1000 for p in exact.atoms(sympy.Pow))
         if long or len(str(exact)) > _LONGEST_EXACT:
             return None
     return Word(str(exact), sympy.latex(exact))

@@ -145,3 +145,7 @@ def test_closed_forms_carry_a_values_error():
     assert float(bound.error) == pytest.approx(0.125 * 10 / 162)
     exact = analytic.theorem4_bound(13, 2, v2=analytic.risk(gaussians(13, 2)))
     assert exact == 0
+
+
+def test_a_formula_with_an_astronomic_power_of_ten_prints():
+    assert repr(Value("1e-226483").log()).startswith("≈ -521496.37")
