@@ -1,9 +1,29 @@
 """Closed forms, integrals and proved bounds for multiple descent. Every result is a `Value`."""
 
-from .asymptotic import asymptotic_risk
-from .bounds import risk_bounds
-from .chi2 import chi2_moment, f_mean, f_moment, inverse_chi2_mean
-from .closed_forms import (
+from .distributions import (
+    chi2_cdf,
+    chi2_moment,
+    chi2_tail,
+    f_mean,
+    f_moment,
+    inverse_chi2_mean,
+    mixture_cdf,
+    mixture_map,
+    mixture_moment,
+    mixture_pdf,
+    mixture_quantile,
+    norm_moment,
+)
+from .errors import (
+    CalculatorError,
+    HypothesisError,
+    InputError,
+    LimitError,
+    NoFormulaError,
+    UndecidedError,
+)
+from .model import Design, Gaussian, Mixture
+from .paper import (
     base_case,
     descent_threshold,
     inverse_z_bound,
@@ -19,21 +39,8 @@ from .closed_forms import (
     trace_g2_mean,
     trace_g_mean,
 )
-from .design import Design
-from .errors import (
-    CalculatorError,
-    HypothesisError,
-    InputError,
-    LimitError,
-    NoFormulaError,
-    UndecidedError,
-)
-from .features import Gaussian, Mixture
-from .mixture import mixture_cdf, mixture_map, mixture_moment, mixture_pdf, mixture_quantile
-from .norms import norm_moment
-from .risks import bias, risk, variance
-from .tails import chi2_cdf, chi2_tail
-from .value import Value
+from .risks import asymptotic_risk, bias, risk, risk_bounds, variance
+from .values import Value
 
 __all__ = [
     "CalculatorError",

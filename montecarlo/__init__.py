@@ -1,8 +1,7 @@
 """Simulation that sees rare events, and a cross-check of every prediction of `analytic`."""
 
-from .averaging import BudgetWarning
 from .checks import Comparison, compare, crosscheck
-from .plain import plain_risk, sample
-from .risks import risk
+from .engine import BudgetWarning
+from .estimator import plain_risk, risk, sample
 
 __all__ = ["BudgetWarning", "Comparison", "compare", "crosscheck", "plain_risk", "risk", "sample"]

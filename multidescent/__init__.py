@@ -13,20 +13,15 @@ if TYPE_CHECKING:
     import montecarlo
     from analytic import Design, Gaussian, Mixture, Value
 
-    from .best import curve, risk, sample_curve
     from .catalogue import claims
     from .curves import Curve
-    from .designing.patterns import design_pattern
-    from .designing.peaks import design_peaks
+    from .designing import design_pattern, design_peaks
+    from .files import load, save
     from .grids import fixed
-    from .paper_figures import figures
-    from .storage import load, save
-    from .tables.building import table
-    from .tables.text import RawLatex
-    from .tables.writing import Table
-    from .verifying.claim import Claim
-    from .verifying.report import Report
-    from .verifying.running import verify
+    from .paper import figures
+    from .risks import curve, risk, sample_curve
+    from .tables import RawLatex, Table, table
+    from .verifying import Claim, Report, verify
 
 __version__ = "0.1.0"
 __all__ = [
@@ -57,14 +52,14 @@ __all__ = [
 
 _HOMES = {
     "analytic": "Design Gaussian Mixture Value",
-    ".best": "curve risk sample_curve",
+    ".risks": "curve risk sample_curve",
     ".catalogue": "claims",
     ".curves": "Curve",
     ".designing.patterns": "design_pattern",
     ".designing.peaks": "design_peaks",
     ".grids": "fixed",
-    ".paper_figures": "figures",
-    ".storage": "load save",
+    ".paper": "figures",
+    ".files": "load save",
     ".tables.building": "table",
     ".tables.text": "RawLatex",
     ".tables.writing": "Table",

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from functools import cache
 
-from .. import grids
-from ..verifying.claim import Claim
+from ..grids import grids
+from ..verifying import Claim
 
 
 class Catalogue(Mapping[str, Claim]):

@@ -8,7 +8,7 @@ import analytic
 import montecarlo
 from analytic import Gaussian, Mixture, Value
 
-from ..verifying.claim import Claim
+from ..verifying import Claim
 from .matrices import TALL, eigenvalues, pinv, same, square, tall
 from .section3 import SIZES, last_step
 from .writing import PAPER_RANGE, ROOM, Sides, gaussians, registrar

@@ -9,10 +9,11 @@ import sympy
 
 import analytic
 import montecarlo
-from analytic import Gaussian, Mixture, Value, bounds
+from analytic import Gaussian, Mixture, Value
 from analytic.model import Model, Problem
+from analytic.risks import bounds
 
-from ..verifying.claim import Claim
+from ..verifying import Claim
 from .matrices import WIDE, Wide, eigenvalues, same, square, wide
 from .section4 import OVER, narrow_gaussian
 from .writing import Sides, gaussians, registrar, simulated

@@ -7,7 +7,7 @@ import sympy
 import analytic
 from analytic import HypothesisError, Mixture, Value
 
-from ..verifying.claim import Claim
+from ..verifying import Claim
 from .matrices import TALL, square, tall
 from .section3 import MIXED, coordinate_means
 from .writing import ROOM, Sides, registrar

@@ -9,7 +9,9 @@ from typing import Any
 import sympy
 from flint import fmpq, fmpq_mat
 
-from analytic import HypothesisError, Value, accuracy, inputs
+from analytic import HypothesisError, Value
+from analytic.exact import inputs
+from analytic.values import accuracy
 
 from .writing import Sides
 

@@ -11,8 +11,8 @@ import analytic
 import montecarlo
 from analytic import Design, Gaussian, HypothesisError, InputError, Mixture, Value
 
-from ..designing.peaks import design_peaks
-from ..verifying.claim import Claim
+from ..designing import design_peaks
+from ..verifying import Claim
 from .matrices import TALL, pinv, same, square, tall
 from .writing import PAPER_RANGE, ROOM, Sides, gaussians, least, registrar
 

@@ -6,11 +6,12 @@ import itertools
 import math
 from typing import Any
 
-from analytic import Gaussian, Mixture, Value, bounds
+from analytic import Gaussian, Mixture, Value
 from analytic.model import Model, Problem
+from analytic.risks import bounds
 
-from ..designing.patterns import BASE, design_pattern, read_pattern
-from ..verifying.claim import Claim
+from ..designing import BASE, design_pattern, read_pattern
+from ..verifying import Claim
 from .matrices import WIDE, pinv, same, wide
 from .section3 import last_step
 from .writing import Sides, gaussians, least, registrar

@@ -11,7 +11,7 @@ import analytic
 import montecarlo
 from analytic import Design, Gaussian, Mixture, Value
 
-from ..verifying.claim import Claim
+from ..verifying import Claim
 from .appendix_b import ratio_mean
 from .matrices import TALL, pinv, same, square, tall
 from .section3 import last_step, narrow_enough, standard_gaussian_descends

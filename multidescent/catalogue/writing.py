@@ -9,10 +9,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from analytic import Design, Gaussian, Value
-from analytic.features import Feature
-from montecarlo import averaging
+from analytic.model import Feature
+from montecarlo.engine import averaging
 
-from ..verifying.claim import Claim
+from ..verifying import Claim
 
 Sides: TypeAlias = tuple[Any, Any] | tuple[Any, Any, str]
 

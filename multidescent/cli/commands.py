@@ -45,10 +45,10 @@ def value(quantity: str, parameters: tuple[str, ...], crosscheck: bool, **option
       multidescent value inverse_chi2_mean df=10 nc=3 --digits 50
       multidescent value norm_moment "feature=mixture(1e-6)" n=20 --crosscheck
     """
-    from montecarlo import progress
+    from montecarlo.engine import progress
 
-    from .. import grids
-    from ..tables.building import check_names
+    from ..grids import grids
+    from ..tables import check_names
     from . import output, parsing
 
     out, function = output.Output.take(options), parsing.quantity(quantity)
@@ -239,6 +239,6 @@ def figures(directory: Path, **options: Any) -> None:
 @cli.command()
 def demo() -> int:
     """A curve from formulas beside its simulation, and a designed one."""
-    from ..demo import main
+    from ..paper import main
 
     return main()

@@ -12,7 +12,7 @@ import click
 from analytic import InputError
 
 from ..curves import Curve
-from ..tables.writing import SUFFIXES, Table
+from ..tables import SUFFIXES, Table
 
 _PICTURES = (".png", ".pdf", ".svg")
 _LAYOUT = ("caption", "label", "siunitx", "fractions", "across")
@@ -59,15 +59,15 @@ class Output:
 
     def curve(self, curve: Curve, digits: int | None = None) -> None:
         """A curve's JSON is the saved form, which --design reads back."""
-        from ..storage import to_json
-        from ..tables.building import table
+        from ..files import to_json
+        from ..tables import table
 
         sheet = table(curve, digits=digits)
         for path in self.paths:
             if (suffix := path.suffix.lower()) == ".json":
                 curve.save(path)
             elif suffix in _PICTURES:
-                from ..paper_figures import new_axes, write_axes
+                from ..paper import new_axes, write_axes
 
                 write_axes(curve.plot(new_axes()), path)
             else:

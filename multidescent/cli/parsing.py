@@ -10,13 +10,13 @@ from typing import Any
 import click
 
 import analytic
-from analytic import Design, Gaussian, InputError, Mixture, inputs
-from analytic.design import MAX_FEATURES
-from analytic.features import Feature
+from analytic import Design, Gaussian, InputError, Mixture
+from analytic.exact import inputs
+from analytic.model import MAX_FEATURES, Feature
 
-from .. import grids, storage
 from ..curves import Curve
-from ..number_files import read_numbers
+from ..files import formats, read_numbers
+from ..grids import grids
 
 _FEATURE = re.compile(
     r"[\s,+\[\]]*(?:(?P<before>\d{1,9})\s*[*x]\s*)?(?P<law>gaussian|mixture|g|m)\s*"
@@ -81,7 +81,7 @@ def values(text: str) -> list[Any]:
 
 def load_design(path: Path) -> tuple[Design, dict[str, Any]]:
     """A saved design, with the model arguments of a saved curve."""
-    saved = storage.load(path)
+    saved = formats.load(path)
     return (saved.design, saved.arguments) if isinstance(saved, Curve) else (saved, {})
 
 

@@ -8,16 +8,14 @@ from functools import cache, partial
 from typing import Any
 
 import analytic
-from analytic import Gaussian, InputError, LimitError, Mixture, Value, bounds, inputs
-from analytic.exact import ONE, ZERO, Exact
-from analytic.features import Feature
-from analytic.inputs import Number
-from analytic.model import Model, Problem
-from montecarlo import progress
-from montecarlo.averaging import Settings
+from analytic import Gaussian, InputError, LimitError, Mixture, Value
+from analytic.exact import ONE, ZERO, Exact, Number, inputs
+from analytic.model import Feature, Model, Problem
+from analytic.risks import bounds
+from montecarlo.engine import Settings, progress
 
-from ..best import MAX_SIZES
 from ..curves import Curve, sign
+from ..risks import MAX_SIZES
 from .search import MAX_SIMULATED_N, Search, find, log, read_rise, two_digits
 
 BASE = 8

@@ -9,17 +9,13 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
-from analytic import Gaussian, InputError, LimitError, Mixture, inputs
-from analytic.design import MAX_SAMPLES
-from analytic.exact import Exact
-from analytic.features import Feature
-from analytic.inputs import Number
-from analytic.model import Model
-from montecarlo import progress
-from montecarlo.averaging import Settings
+from analytic import Gaussian, InputError, LimitError, Mixture
+from analytic.exact import Exact, Number, inputs
+from analytic.model import MAX_SAMPLES, Feature, Model
+from montecarlo.engine import Settings, progress
 
-from ..best import MAX_SIZES
 from ..curves import Curve
+from ..risks import MAX_SIZES
 from .search import MAX_SIMULATED_N, Search, find, read_rise, two_digits
 
 MAX_SIMULATED_PEAKS, MAX_PEAKS = 30, 100

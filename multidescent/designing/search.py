@@ -7,15 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from analytic import Design, InputError, LimitError, Value, inputs
-from analytic.exact import Exact
-from analytic.features import Feature
-from analytic.model import Model
-from montecarlo import progress
-from montecarlo.averaging import Settings
+from analytic import Design, InputError, LimitError, Value
+from analytic.exact import Exact, inputs
+from analytic.model import Feature, Model
+from montecarlo.engine import Settings, progress
 
-from ..best import Request, build_curve
 from ..curves import Curve, sign
+from ..risks import Request, build_curve
 
 MAX_SIMULATED_N = 400
 SPARE = 5  # standard errors by which each step must hold

@@ -1,1 +1,7 @@
-"""Tables: computing their cells, and writing them in each format."""
+"""Tables of plain rows, in every format."""
+
+from .building import check_names, table
+from .text import RawLatex
+from .writing import SUFFIXES, Table
+
+__all__ = ["RawLatex", "SUFFIXES", "Table", "check_names", "table"]

@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from analytic import HypothesisError, InputError, NoFormulaError, Value, holding, inputs
+from analytic import HypothesisError, InputError, NoFormulaError, Value
+from analytic.exact import inputs
+from analytic.expressions import holding
 from montecarlo import Comparison
-from montecarlo.averaging import read_seed
+from montecarlo.engine import read_seed
 
-from .. import calling, grids
 from ..curves import Curve
-from ..grids import Point, Signature
-from ..verifying.report import Report
+from ..grids import Point, Signature, calling, grids
+from ..verifying import Report
 from .layout import Missing
 from .writing import Table
 

@@ -11,8 +11,8 @@ from collections.abc import Callable
 from typing import Any
 
 from analytic import Value
-from analytic.display import Span, WithError, Word
-from analytic.numerals import Numeral
+from analytic.exact import Numeral
+from analytic.values import Span, WithError, Word
 
 from . import text
 from .layout import DASH, Cell, Missing, Sheet

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from analytic.display import WithError
-from analytic.numerals import Numeral
+from analytic.exact import Numeral
+from analytic.values import WithError
 
 from . import text
 from .layout import Cell, Missing, Sheet

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from analytic import CalculatorError, InputError, Value, display, inputs
-from analytic.display import Shown, Word
-from analytic.exact import Exact
-from analytic.numerals import Numeral
+from analytic import CalculatorError, InputError, Value
+from analytic.exact import Exact, Numeral, inputs
+from analytic.values import Shown, Word, display
 
-from .. import grids
+from ..grids import grids
 from .text import RawLatex
 
 DEFAULT_DIGITS = 6

@@ -8,10 +8,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
-from analytic import InputError, inputs
+from analytic import InputError
+from analytic.exact import inputs
 
-from .. import __version__, grids
+from .. import __version__
 from ..files import write_whole
+from ..grids import grids
 from . import formats, latex, layout
 
 _WRITERS = {

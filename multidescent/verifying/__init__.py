@@ -1,1 +1,7 @@
-"""Judging a claim on a grid of points."""
+"""Judging claims over grids."""
+
+from .claim import Claim
+from .report import Report
+from .running import verify
+
+__all__ = ["Claim", "Report", "verify"]

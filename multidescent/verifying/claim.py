@@ -8,8 +8,10 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from analytic import InputError, Value, arithmetic, inputs
-from analytic.symbolic import is_sympy
+from analytic import InputError, Value
+from analytic.exact import inputs
+from analytic.expressions import is_sympy
+from analytic.values import arithmetic
 
 from ..grids import Point, Signature
 

@@ -9,20 +9,11 @@ from typing import Any
 
 from flint import arb
 
-from analytic import (
-    CalculatorError,
-    HypothesisError,
-    InputError,
-    LimitError,
-    UndecidedError,
-    Value,
-    algebra,
-    inputs,
-)
-from analytic.exact import Exact
+from analytic import CalculatorError, HypothesisError, InputError, LimitError, UndecidedError, Value
+from analytic.exact import Exact, inputs
+from analytic.expressions import algebra
 
-from .. import calling, grids
-from ..grids import Point, Signature
+from ..grids import Point, Signature, calling, grids
 from .claim import Claim
 
 _EFFORTS = ((1, 0.01), (3, 0.003), (8, 0.001))  # a factor on the digits, and rtol

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from analytic import CalculatorError, algebra, arithmetic
-from analytic.symbolic import is_sympy
+from analytic import CalculatorError
+from analytic.expressions import algebra, is_sympy
+from analytic.values import arithmetic
 
-from .. import calling
-from ..grids import Signature
+from ..grids import Signature, calling
 from .claim import Claim
 
 

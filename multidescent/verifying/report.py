@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import mpmath
 
-from analytic import display
+from analytic.values import display
 
-from .. import grids
+from ..grids import grids
 from .claim import Claim
 from .judging import Row, Verdict
 
 if TYPE_CHECKING:
-    from ..tables.writing import Table
+    from ..tables import Table
 
 
 def _size(value: Any) -> Any:
@@ -136,7 +136,7 @@ class Report:
 
     def table(self) -> Table:
         """One row a point."""
-        from ..tables.building import table
+        from ..tables import table
 
         return table(self)
 

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from statistics import NormalDist
 from typing import Any
 
-from analytic import InputError, inputs
-from analytic.value import STANDARD_ERRORS
-from montecarlo.averaging import read_seed
+from analytic import InputError
+from analytic.exact import inputs
+from analytic.values import STANDARD_ERRORS
+from montecarlo.engine import read_seed
 
-from .. import grids
-from ..grids import Point
+from ..grids import Point, grids
 from .claim import SUPPLIED, Claim
 from .judging import Judge
 from .proving import general_proof

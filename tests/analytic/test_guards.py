@@ -12,27 +12,16 @@ from flint import arb
 
 import analytic
 import montecarlo
-from analytic import (
-    Design,
-    Gaussian,
-    InputError,
-    LimitError,
-    Mixture,
-    NoFormulaError,
-    Value,
-    balls,
-    bounds,
-    chi2,
-    laplace,
-    steps,
-    tails,
-)
-from analytic.exact import Exact
-from analytic.methods import one_feature, spectrum, two_mixtures
-from analytic.model import Group, Model, Problem
-from analytic.spectral import sums
-from analytic.spectral.arrays import Balls, Floats
-from analytic.spectral.grid import Grid, Spectrum
+from analytic import Design, Gaussian, InputError, LimitError, Mixture, NoFormulaError, Value
+from analytic.distributions import chi2, laplace, tails
+from analytic.exact import balls
+from analytic.exact.rationals import Exact
+from analytic.model.problem import Group, Model, Problem
+from analytic.risks import bounds, steps
+from analytic.risks.methods import one_feature, spectrum, two_mixtures
+from analytic.risks.spectral import sums
+from analytic.risks.spectral.arrays import Balls, Floats
+from analytic.risks.spectral.grid import Grid, Spectrum
 from tests.helpers import close, gaussians, holds, mp, overlap
 
 

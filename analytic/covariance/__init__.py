@@ -1,0 +1,6 @@
+"""A covariance matrix: its round-off, its rank and its eigenbasis."""
+
+from . import roundoff
+from .covariance import QUICK_SIZE, Covariance, Eigenbasis
+
+__all__ = ["Covariance", "Eigenbasis", "QUICK_SIZE", "roundoff"]

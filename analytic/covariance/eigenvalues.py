@@ -1,0 +1,185 @@
+"""Eigenvalues and eigenvectors of a symmetric matrix, in float64 and refined to any precision."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Context, Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat
+
+from .. import progress
+from ..errors import LimitError
+from ..exact import ONE, ZERO, Exact, balls, inputs
+from .roundoff import EPS
+
+_HALF = 2.0**26  # half of float64's bits
+_CLUSTER = 10**6  # eigenvalues closer than this many residuals are separated together
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """The matrix is within `error` of U·diag(values)·Uᵀ, and `vectors` within `slip` of U.
+
+    U is orthogonal, and both distances are in the 2-norm. `digits` is None for float64.
+    """
+
+    values: list[Exact]
+    vectors: Any
+    error: Exact
+    slip: Exact
+    digits: int | None = None
+    polished: bool = False
+
+    def floats(self) -> np.ndarray:
+        return self.vectors if self.digits is None else _array(self.vectors).astype(float)
+
+    def rotated(self, beta: Sequence[Exact]) -> list[Exact]:
+        """Uᵀβ, within `slip`·‖β‖."""
+        if self.digits is None:
+            unit = max(map(abs, beta)) or ONE
+            along = self.vectors.T @ np.array([float(b / unit) for b in beta])
+            return [inputs.rational("beta", b) * unit for b in along]
+        with balls.precision(_bits(self.digits)):
+            along = arb_mat([[balls.ball(b) for b in beta]]) * self.vectors
+            return [_decimal(b, self.digits + 5) for b in along.entries()]
+
+
+def _norm(matrix: np.ndarray) -> float:
+    """A bound on the 2-norm that is far closer than Frobenius's."""
+    return float(np.linalg.norm(matrix.T @ matrix)) ** 0.5
+
+
+def in_float64(matrix: np.ndarray, *, proved: bool = False) -> Decomposition:
+    """With the residuals as measured or, if `proved`, with the worst rounding in measuring them."""
+    size, top = len(matrix), float(abs(matrix).max()) or 1.0
+    values, vectors = np.linalg.eigh(matrix / top)
+    skew = _norm(vectors.T @ vectors - np.eye(size))
+    residual = _norm(matrix / top - (vectors * values) @ vectors.T)
+    rounding = EPS * (4 * (size + 2) * size if proved else size**0.5 + 1)
+    rounding += size * (5e-324 / top)  # subnormal entries keep few digits
+    error = residual + (skew + rounding) * abs(values).max()
+    unit = inputs.rational("covariance", top)
+    exact = [inputs.rational("covariance", value) * unit for value in values]
+    slack = (inputs.rational("error", x) for x in (error, skew + rounding))
+    return Decomposition(exact, vectors, next(slack) * unit, next(slack))
+
+
+def _binary(number: float) -> Exact:
+    return ONE * Fraction(number)
+
+
+def _remainders(entries: np.ndarray) -> np.ndarray:
+    """What float64 loses of each entry. A float stands for the decimal that it prints as."""
+    if entries.dtype == object:
+        return np.vectorize(lambda x: float(x - _binary(float(x))))(entries)
+    distinct, places = np.unique(entries, return_inverse=True)
+    less = Context().subtract
+    lost = [float(less(Decimal(repr(x)), Decimal.from_float(x))) for x in distinct.tolist()]
+    return np.array(lost)[places].reshape(entries.shape)
+
+
+def _head(numbers: np.ndarray) -> np.ndarray:
+    """Rounded so that float64 multiplies and adds them exactly, while no sum exceeds 2."""
+    return np.round(numbers * _HALF) / _HALF
+
+
+def polished(entries: np.ndarray, start: Decomposition) -> Decomposition:
+    """One step of `refined` at float64's speed, which gains about seven digits."""
+    size, shift = len(entries), -math.frexp(max(map(abs, start.values)))[1]
+    high, low = (np.ldexp(x, shift) for x in (entries.astype(float), _remainders(entries)))
+    v, values = start.vectors, np.ldexp([float(value) for value in start.values], shift)
+    a1, v1, values1 = _head((high + high.T) / 2), _head(v), _head(values)
+    rest, v2 = high - a1 + low, v - v1
+    residual = (a1 @ v1 - v1 * values1) + (
+        a1 @ v2 + (rest + rest.T) / 2 @ v - v1 * (values - values1) - v2 * values
+    )
+    defect = (np.eye(size) - v1.T @ v1) - (v1.T @ v2 + v2.T @ v)
+    # In the orthonormal basis v·(I + defect/2), the matrix is diag(values) + small.
+    small = v.T @ residual
+    small = (small + small.T) / 2
+    reach = _norm(small)
+    (cuts,) = np.nonzero(np.diff(values) > reach / (EPS * size) ** 0.5)
+    clusters, gaps = np.split(np.arange(size), cuts + 1), values - values[:, None]
+    for cluster in clusters:
+        gaps[np.ix_(cluster, cluster)] = np.inf
+    turn = small / gaps
+    vectors, angle, exact = v + v @ (defect / 2 + turn), _norm(turn), []
+    error = slip = ZERO
+    for cluster in clusters:
+        first = values[cluster[0]]
+        inner = in_float64(small[np.ix_(cluster, cluster)] + np.diag(values[cluster] - first))
+        vectors[:, cluster] = vectors[:, cluster] @ inner.vectors
+        exact += [_binary(first) + value for value in inner.values]
+        error, slip = max(error, inner.error), max(slip, inner.slip)
+    rounding = 4 * size * EPS * max(1 / _HALF, abs(rest).max()) + np.ldexp(size * 5e-324, shift)
+    error, unit = error + _binary(5 * angle * reach + rounding), Exact(2) ** -shift
+    slip += _binary(angle**2 + 4 * EPS * size**0.5)
+    return Decomposition([x * unit for x in exact], vectors, error * unit, slip, polished=True)
+
+
+def _bits(digits: int) -> int:
+    return balls.bits_for(digits) + 30
+
+
+def _decimal(number: arb, digits: int) -> Exact:
+    return inputs.rational("covariance", number.mid().str(digits, radius=False), 10**8)
+
+
+def _array(matrix: arb_mat) -> np.ndarray:
+    return np.array(matrix.entries(), dtype=object).reshape(matrix.nrows(), matrix.ncols())
+
+
+def _size(entries: np.ndarray) -> arb:
+    """An upper bound on the Frobenius norm."""
+    sizes: Any = abs(entries.ravel())
+    return (sizes @ sizes).upper().sqrt().upper()
+
+
+def _correction(turned: np.ndarray, values: np.ndarray, residual: arb) -> arb_mat:
+    """A rotation that takes most of the rest out of the nearly diagonal `turned`.
+
+    Between eigenvalues that are apart it is Newton's step, and within a cluster float64's answer.
+    """
+    order = np.argsort([value.mid() for value in values])
+    (cuts,) = np.nonzero([gap > _CLUSTER * residual for gap in np.diff(values[order])])
+    clusters, gaps = np.split(order, cuts + 1), values - values[:, None]
+    for cluster in clusters:
+        gaps[np.ix_(cluster, cluster)] = arb.pos_inf()
+    step = turned / gaps + np.eye(len(values), dtype=int).astype(object)
+    for cluster in (cluster for cluster in clusters if len(cluster) > 1):
+        block = turned[np.ix_(cluster, cluster)] + np.diag(values[cluster] - values[cluster[0]])
+        inner = np.linalg.eigh((block / residual).astype(float))[1]
+        step[:, cluster] = _array(arb_mat(step[:, cluster].tolist()) * arb_mat(inner.tolist()))
+    return arb_mat(step.tolist())
+
+
+def refined(entries: np.ndarray, start: np.ndarray, digits: int) -> Decomposition:
+    """Of the symmetric part of exact `entries`, to `digits` digits of the largest eigenvalue.
+
+    It is Ogita and Aishima's refinement of the vectors `start`, and Arb proves the errors.
+    """
+    with balls.precision(_bits(digits)):
+        size, goal = len(entries), arb(10) ** -digits
+        matrix = arb_mat([[balls.ball(entry) for entry in row] for row in entries])
+        matrix, vectors = (matrix + matrix.transpose()) / 2, arb_mat(start.tolist())
+        eye = arb_mat(np.eye(size).tolist())
+        for _ in progress.track(range(200 + digits), "eigenvalues"):
+            defect = eye - vectors.transpose() * vectors
+            if not (skew := _size(_array(defect))) < goal:
+                vectors = (vectors + vectors * defect / 2).mid()
+                continue
+            turned = _array(vectors.transpose() * (matrix * vectors))
+            values = np.array([value.mid() for value in turned.diagonal()])
+            turned -= np.diag(values)
+            residual, top = _size(turned), max(abs(values))
+            if residual < goal * top:
+                exact = [_decimal(value, digits + 5) for value in values]
+                error, slip = Exact(4, -digits) * max(map(abs, exact)), Exact(2, -digits)
+                return Decomposition(exact, vectors, error, slip, digits)
+            vectors = (vectors * _correction(turned, values, residual)).mid()
+    raise LimitError(f"the eigenvalues did not reach {digits} digits; their defect is {skew}")

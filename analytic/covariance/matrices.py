@@ -1,0 +1,77 @@
+"""Reading a symmetric matrix, and judging it on the correlation scale to the digits given."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError, LimitError
+from ..exact import inputs
+from .roundoff import EPS, EPS32, Roundoff
+
+MAX_SIZE = 4000
+_MAX_EXPONENT = 324  # float64's least
+
+
+def read(name: str, matrix: Any) -> tuple[np.ndarray, float]:
+    """The entries, as float64 or as Exact, and the precision of the type that they came in."""
+    rows = matrix.tolist() if hasattr(matrix, "rows") else matrix  # SymPy's and mpmath's matrices
+    source = np.asarray(rows) if hasattr(rows, "__array__") else np.array(rows, dtype=object)
+    if source.ndim != 2 or source.shape[0] != source.shape[1] or not source.size:
+        raise InputError(f"{name} must be a square matrix; got shape {source.shape}")
+    if len(source) > MAX_SIZE:
+        raise LimitError(
+            f"{name} must have at most {MAX_SIZE:,} rows; got {len(source):,}. "
+            "Pass its eigenvalues to Design.from_variances"
+        )
+    if source.dtype == object and all(type(entry) is float for entry in source.flat):
+        source = source.astype(float)
+    if source.dtype.kind == "f" and source.itemsize <= 8 and np.isfinite(source).all():
+        printed = source if source.itemsize == 8 else source.astype(str)
+        return printed.astype(float), float(np.finfo(source.dtype).eps)
+    exact = np.empty(source.shape, dtype=object)
+    for at, entry in np.ndenumerate(source):
+        exact[at] = number = inputs.rational(f"{name}{list(at)}", entry, _MAX_EXPONENT)
+        if number and (number.log() > 709.78 or not float(number)):
+            raise LimitError(f"{name}{list(at)} must be within float64's range; got {number}")
+    return exact, EPS
+
+
+def symmetric(name: str, source: np.ndarray, given: Roundoff, epsilon: float) -> np.ndarray:
+    """The symmetric part in float64, if the rest is no more than computing and printing leave."""
+    matrix = source.astype(float)
+    diagonal = np.diag(matrix)
+    if (diagonal < 0).any():
+        at = int(diagonal.argmin())
+        raise InputError(
+            f"{name} must be positive semidefinite; "
+            f"got the negative variance {diagonal[at]} at [{at}, {at}]"
+        )
+    computing = 4 * len(matrix) * max(epsilon, min(given.relative, EPS32))
+    scale = np.outer(np.sqrt(diagonal), np.sqrt(diagonal))
+    excess = abs(matrix - matrix.T) - (computing + 2 * given.relative) * scale - 3 * given.absolute
+    if (excess > 0).any():
+        i, j = np.unravel_index(excess.argmax(), excess.shape)
+        raise InputError(
+            f"{name} must be symmetric; got {matrix[i, j]} at [{i}, {j}] "
+            f"and {matrix[j, i]} at [{j}, {i}]"
+        )
+    return np.where(matrix == matrix.T, matrix, matrix / 2 + matrix.T / 2) + 0.0  # no −0.0
+
+
+def noise(matrix: np.ndarray, given: Roundoff) -> tuple[np.ndarray, np.ndarray]:
+    """What round-off can add to the variance along each axis, and the eigenvalues in that unit.
+
+    Printed entries err independently, so their errors have a norm of about √size times that of
+    one. The errors of computing them may also follow the largest eigenvector.
+    """
+    size, top = len(matrix), abs(matrix).max(axis=1)
+    diagonal = np.where(np.diag(matrix) > 0, np.diag(matrix), top)
+    root = np.sqrt(diagonal)
+    with np.errstate(over="ignore"):
+        correlation = np.clip(matrix / root / root[:, None], -1e100, 1e100)
+    largest = min(size, float(np.linalg.norm(correlation)))
+    computing = 4 * (min(given.relative, EPS32) + size * EPS) * (size**0.5 + largest)
+    shares = computing + 2 * size**0.5 * (given.relative + given.absolute / diagonal)
+    return shares * diagonal, np.linalg.eigvalsh(correlation / np.sqrt(np.outer(shares, shares)))

@@ -1,0 +1,95 @@
+"""Moments of a column's squared norm, integrated over all the mixture's components."""
+
+from __future__ import annotations
+
+import math
+
+from flint import arb
+
+from .. import progress
+from ..errors import InputError, LimitError
+from ..exact import ONE, Exact, Number, balls, inputs
+from ..model import Feature, Gaussian, as_feature
+from ..values import Value, accuracy
+from . import chi2, laplace
+from .laplace import Entry
+
+MAX_ORDER = 100
+_MAX_SUM_WORK = 6e7
+
+
+def by_sum(entry: Entry, n: int, order: Exact, goal: int) -> arb:
+    """σ^2r Σ_k C(n, k)·2^k·3^−n·E[χ²(n, kμ²/σ²)^r], where k labels are not zero."""
+    weight, ratio, total = arb(3) ** -n, entry.spacing / entry.noise, arb(0)
+    moment = chi2.moment_in_nc(arb(n), order, goal)
+    for k in progress.track(range(n + 1), "summing over labels"):
+        total += weight * moment(k * ratio)
+        weight = weight * (2 * (n - k)) / (k + 1)
+    return total * entry.noise ** balls.ball(order)
+
+
+def by_integral(entry: Entry, n: int, order: Exact, goal: int) -> arb:
+    """∫ t^(m−r−1)·E[R^m exp(−tR)] dt/Γ(m − r), where m is the first whole number past r, or 0."""
+    m = 0 if order < 0 else int(order) + 1
+    return laplace.negative_moment(
+        lambda t: entry.column(t, n, m),
+        balls.ball(m - order),
+        goal,
+        decay=arb(n) / 2 + m,
+        slack=(n + 2 * m) * entry.slack,
+        terms=(1 + m) ** 2,
+    )
+
+
+def _sum_work(n: int, log_ratio: float, goal: int) -> float:
+    """In the units of `laplace.work`. A term of small noncentrality needs a long series."""
+    ratio = math.exp(min(max(log_ratio, -50), 50))
+    slow = min(n, (4 * n + 2 * goal) / ratio)
+    terms = n * (3 + math.sqrt(n) / 12) + slow * chi2.series_length(slow * ratio / 4, goal) / 9
+    return terms * (1 + (goal / 400) ** 1.6)
+
+
+def _prefers_sum(entry: Entry, n: int, order: Exact, goal: int) -> bool:
+    m = 0 if order < 0 else int(order) + 1
+    integral = laplace.work(float(m - order), goal, (1 + m) ** 2)
+    log_ratio = float((entry.spacing / entry.noise).log().mid()) if entry.spacing > 0 else -math.inf
+    return _sum_work(n, log_ratio, goal) < min(integral, _MAX_SUM_WORK)
+
+
+def moment_ball(entry: Entry, n: int, order: Exact, goal: int) -> arb:
+    """E‖b‖^2r by whichever method is quicker."""
+    return (by_sum if _prefers_sum(entry, n, order, goal) else by_integral)(entry, n, order, goal)
+
+
+def norm_moment(
+    feature: Feature, n: Number, order: Number = -1, *, digits: int | None = None
+) -> Value:
+    """E(b_1² + ... + b_n²)^order for n iid entries of the feature; infinite if order ≤ −n/2.
+
+    Exact for a Gaussian and for whole orders ≥ 0. Otherwise certified, also where the answer
+    rests on the event, of probability 3^−n, that every label is zero.
+    """
+    law, n = as_feature("feature", feature), inputs.whole("n", n)
+    r, count = inputs.rational("order", order), inputs.digit_count(digits)
+    if not -chi2.MAX_ORDER <= r <= MAX_ORDER:
+        raise LimitError(
+            f"order must lie between -{chi2.MAX_ORDER:,} and {MAX_ORDER}; got {inputs.brief(order)}"
+        )
+    if not law.noise_variance and r < 0:
+        raise InputError(f"a negative order needs sigma > 0; got {feature}")
+    if 2 * r <= -n:
+        return accuracy.deliver(Value(math.inf), digits, "the moment diverges")
+    if isinstance(law, Gaussian):
+        scale = Value(law.variance)._labelled("given", count + 1) ** r
+        return accuracy.deliver(scale * chi2.chi2_moment(n, r), digits, "closed form")
+    if r.is_integer and r >= 0:
+        moments = [
+            laplace.whole_chi2_moment(1, j, 0 * ONE, law.noise_variance) / 3
+            + laplace.whole_chi2_moment(1, j, law.mu**2, law.noise_variance) * 2 / 3
+            for j in range(int(r) + 1)
+        ]
+        return accuracy.deliver(Value(laplace.moment_of_sum(moments, n)), digits, "closed form")
+    with balls.precision(53):
+        summed = _prefers_sum(Entry(law), n, r, balls.bits_for(count))
+    method, name = (by_sum, "sum over labels") if summed else (by_integral, "Laplace integral")
+    return accuracy.certify(lambda goal: method(Entry(law), n, r, goal), count, name)

@@ -1,0 +1,159 @@
+"""Reading and checking the numbers that users pass."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
+from decimal import Decimal, InvalidOperation
+from typing import Any, TypeAlias
+
+from flint import arb, fmpq, fmpz
+from mpmath import libmp
+
+from ..errors import InputError, LimitError
+from .rationals import Exact, on_irrational
+
+Number: TypeAlias = Any
+"""An int, float, str, Fraction, Decimal, mpf, or a NumPy or SymPy number."""
+
+DEFAULT_DIGITS = 30
+MAX_DIGITS = 10_000
+MAX_EXPONENT = 10**6
+MAX_COUNT = 10**12
+
+usual_digits = ContextVar("usual_digits", default=DEFAULT_DIGITS)
+"""What `digits=None` means. `verify` raises it, to reach the calls inside a user's function."""
+
+ROUNDED = "floating point"
+"""The method of a Value whose only unproved part is the error of a rounded float."""
+
+_RATIO = re.compile(r"([+-]?\d+)\s*/\s*(\d+)(?:e([+-]?\d{1,18}))?", re.ASCII)
+
+
+def brief(thing: object) -> str:
+    """A repr that is safe to put in a message."""
+    try:
+        text = repr(thing)
+    except ValueError:  # Python does not print integers past 4,300 digits
+        return "a number with thousands of digits"
+    return text if len(text) <= 60 else f"{text[:40]}...{text[-12:]}"
+
+
+def rational(name: str, number: Number, max_exponent: int = MAX_EXPONENT) -> Exact:
+    """Read a finite number exactly. A float means the decimal that it prints as."""
+    if type(number) is int and number.bit_length() < 1000:
+        return Exact(number)
+    result = _read(name, number)
+    if result and abs(result.log()) > (max_exponent + 1) * math.log(10):
+        raise _too_far(name, number, max_exponent)
+    return result
+
+
+def _too_far(name: str, number: Number, limit: int = MAX_EXPONENT) -> LimitError:
+    return LimitError(f"{name} must have a decimal exponent within ±{limit:,}; got {brief(number)}")
+
+
+def _read(name: str, number: Number) -> Exact:
+    if isinstance(number, Exact):
+        return number
+    if isinstance(number, bool):
+        raise InputError(f"{name} must be a number; got {number}")
+    if isinstance(number, numbers.Rational):
+        return Exact(fmpq(int(number.numerator), int(number.denominator)))
+    if isinstance(getattr(number, "_exact", None), Exact):
+        return number._exact
+    ball = isinstance(number, arb) and number.is_finite() and not number.is_exact()
+    formula = hasattr(number, "free_symbols") and getattr(number, "is_Number", True) is False
+    if ball or formula or hasattr(number, "_exact"):
+        if (rounder := on_irrational.get()) and (rounded := rounder(number)) is not None:
+            return rounded
+        if getattr(number, "method", "") == ROUNDED and number.kind == "converged":
+            # As a parameter it defines the problem, like the float that it came from.
+            return _read_text(name, libmp.to_str(number._pair[0], DEFAULT_DIGITS))
+        if ball:
+            warnings.warn(f"{name} is taken to be the midpoint of {number}", stacklevel=2)
+    if getattr(number, "is_Float", False) and number._prec <= 53 and 1e-300 < abs(number) < 1e300:
+        number = float(number)  # SymPy wraps the floats that users type
+    if hasattr(number, "_mpf_") and not getattr(number, "is_NumberSymbol", False):
+        negative, mantissa, exponent, bits = number._mpf_
+        if not mantissa and exponent:
+            raise InputError(f"{name} must be finite; got {number}")
+        if abs(exponent + bits) > 8 * MAX_EXPONENT:
+            raise _too_far(name, number)
+        return Exact((-1) ** negative * int(mantissa) * fmpq(2) ** int(exponent))
+    if isinstance(number, str | Decimal | numbers.Real):
+        return _read_text(name, number)
+    raise InputError(f"{name} must be a rational number; got {brief(number)}")
+
+
+def _read_text(name: str, number: object) -> Exact:
+    text = str(number).strip().replace("\N{MINUS SIGN}", "-")
+    if (ratio := _RATIO.fullmatch(text)) and fmpz(ratio[2]):
+        return Exact(fmpq(fmpz(ratio[1].lstrip("+")), fmpz(ratio[2])), int(ratio[3] or 0))
+    try:
+        negative, digits, exponent = Decimal(text).as_tuple()
+    except InvalidOperation:
+        hint = ", with a point for decimals and no commas" if "," in text else ""
+        raise InputError(
+            f"{name} must be a number such as 0.5, 1e-6 or 1/3{hint}; got {brief(number)}"
+        ) from None
+    if not isinstance(exponent, int):
+        raise InputError(f"{name} must be finite; got {brief(number)}")
+    return Exact(fmpz("-" * negative + "".join(map(str, digits))), exponent)
+
+
+def nonnegative(name: str, number: Number, max_exponent: int = MAX_EXPONENT) -> Exact:
+    result = rational(name, number, max_exponent)
+    if result.sign < 0:
+        raise InputError(f"{name} must be at least 0; got {brief(number)}")
+    return result
+
+
+def positive(name: str, number: Number) -> Exact:
+    result = rational(name, number)
+    if result.sign <= 0:
+        raise InputError(f"{name} must be greater than 0; got {brief(number)}")
+    return result
+
+
+def whole(name: str, number: Number, least: int = 1, most: int = MAX_COUNT) -> int:
+    token = on_irrational.set(None)  # rounding could make a count of what is none
+    try:
+        result = rational(name, number)
+    finally:
+        on_irrational.reset(token)
+    if result > most:
+        raise LimitError(f"{name} must be at most {most:,}; got {brief(number)}")
+    if result < least or not result.is_integer:
+        raise InputError(f"{name} must be a whole number, at least {least}; got {brief(number)}")
+    return int(result)
+
+
+def digit_count(digits: int | None) -> int:
+    return usual_digits.get() if digits is None else whole("digits", digits, 1, MAX_DIGITS)
+
+
+def flag(name: str, setting: object) -> bool:
+    if setting not in (True, False):
+        raise InputError(f"{name} must be True or False; got {brief(setting)}")
+    return bool(setting)
+
+
+def is_listing(thing: object) -> bool:
+    """Whether this is a collection of items, as opposed to one item."""
+    single = isinstance(thing, str | bytes | Mapping) or getattr(thing, "ndim", 1) == 0
+    return isinstance(thing, Iterable) and not single
+
+
+def listing(name: str, items: Any, most: int) -> list[Any]:
+    """The items as a list, without reading further than the limit."""
+    if not is_listing(items):
+        raise InputError(f"{name} must be a list; got {brief(items)}")
+    result = [item for _, item in zip(range(most + 1), items, strict=False)]
+    if len(result) > most:
+        raise LimitError(f"{name} must have at most {most:,} entries; got more")
+    return result

@@ -1,9 +1,0 @@
-"""One module for each way to compute a risk, best first.
-
-A module has `NAME`, `PROVED`, `applies(problem)` and `compute(problem, digits)`, which returns
-bias + noise·V. It is called only where that is finite and not plainly zero.
-"""
-
-from . import isotropic, one_feature, one_mixture, one_sample, spectrum, two_mixtures
-
-METHODS = (isotropic, one_mixture, two_mixtures, one_feature, one_sample, spectrum)

@@ -1,0 +1,107 @@
+"""The two laws that a feature can have."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeAlias
+
+from ..errors import InputError
+from ..exact import ZERO, Exact, Number, inputs
+from ..expressions import symbolic
+from ..values import Value
+
+
+def _literal(number: Exact) -> str:
+    return repr(number) if repr(number).isdigit() else f'"{number}"'
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Gaussian:
+    """The law N(0, σ²). `Gaussian(0)` keeps its place in a design but carries no information."""
+
+    variance: Exact
+
+    def __init__(self, sigma: Number = 1) -> None:
+        root = Value(sigma, "sigma") if symbolic.is_sympy(sigma) else sigma
+        formula = isinstance(root, Value) and symbolic.is_sympy(root._exact)
+        if formula and not root.is_symbolic and type((root**2)._exact) is Exact and root > 0:
+            variance = inputs.rational("sigma²", root**2, 2 * inputs.MAX_EXPONENT)
+        else:
+            variance = inputs.nonnegative("sigma", sigma) ** 2
+        object.__setattr__(self, "variance", variance)
+
+    @classmethod
+    def from_variance(cls, variance: Number) -> Gaussian:
+        """N(0, variance), with the variance kept exactly."""
+        feature = object.__new__(cls)
+        exact = inputs.nonnegative("variance", variance, 2 * inputs.MAX_EXPONENT + 1)
+        object.__setattr__(feature, "variance", exact)
+        return feature
+
+    @property
+    def sigma(self) -> Any:
+        """σ, as an exact rational if it is one and otherwise as a Value."""
+        root = self.variance.rational_sqrt()
+        return Value(self.variance).sqrt() if root is None else root
+
+    @property
+    def mu(self) -> Exact:
+        return ZERO
+
+    @property
+    def noise_variance(self) -> Exact:
+        """σ²."""
+        return self.variance
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self.variance)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __repr__(self) -> str:
+        root = self.variance.rational_sqrt()
+        if root is None:
+            return f"Gaussian.from_variance({_literal(self.variance)})"
+        return "Gaussian()" if root == 1 else f"Gaussian({_literal(root)})"
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Mixture:
+    """The paper's law ⅓N(−μ, σ²) + ⅓N(0, σ²) + ⅓N(μ, σ²)."""
+
+    sigma: Exact
+    mu: Exact
+
+    def __init__(self, sigma: Number, *, mu: Number = 1) -> None:
+        object.__setattr__(self, "sigma", inputs.positive("sigma", sigma))
+        object.__setattr__(self, "mu", inputs.nonnegative("mu", mu))
+
+    @property
+    def noise_variance(self) -> Exact:
+        """σ², the variance of each component."""
+        return self.sigma**2
+
+    @cached_property
+    def variance(self) -> Exact:
+        """σ² + 2μ²/3."""
+        return self.sigma**2 + 2 * self.mu**2 / 3
+
+    def __repr__(self) -> str:
+        mu = "" if self.mu == 1 else f", mu={_literal(self.mu)}"
+        return f"Mixture({_literal(self.sigma)}{mu})"
+
+
+Feature: TypeAlias = Gaussian | Mixture
+
+
+def as_feature(name: str, thing: object) -> Feature:
+    """The feature, with a mixture of μ = 0 read as the Gaussian that it is."""
+    if not isinstance(thing, Gaussian | Mixture):
+        raise InputError(
+            f"{name} must be a feature such as Gaussian() or Mixture(0.1); "
+            f"got {inputs.brief(thing)}"
+        )
+    return Gaussian(thing.sigma) if isinstance(thing, Mixture) and not thing.mu else thing

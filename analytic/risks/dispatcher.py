@@ -1,0 +1,111 @@
+"""The risk by formula: the public functions and the dispatcher."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from types import ModuleType
+
+from ..errors import NoFormulaError
+from ..exact import ZERO, Number, inputs
+from ..model import Design, Model, Problem, read_size, rotation
+from ..values import Value
+from .methods import METHODS
+
+
+def method_for(problem: Problem) -> ModuleType | None:
+    return next((method for method in METHODS if method.applies(problem)), None)
+
+
+def settled(problem: Problem) -> Value | None:
+    """The risk where nothing needs integrating."""
+    if problem.is_infinite:
+        return Value(math.inf)._labelled("the variance diverges for |n − d| ≤ 1")
+    if not (problem.needs_variance or problem.needs_bias):
+        return Value(problem.scale * problem.omitted)._labelled("the fit has no error")
+    return None
+
+
+def solve(problem: Problem, digits: int | None) -> Value:
+    if (known := settled(problem)) is not None:
+        return known
+    method = method_for(problem)
+    if method is None:
+        raise NoFormulaError(
+            f"no formula is known here: n = {problem.n}, d = {problem.d}, with "
+            f"{problem.mixture_count} mixture(s). Use montecarlo.risk or analytic.risk_bounds"
+        )
+    result = method.compute(problem, digits)
+    total = problem.scale * (result + problem.omitted)
+    return total._labelled(method.NAME, result.digits)
+
+
+def by_formula(
+    design: Design,
+    d: Number | None,
+    model: Model,
+    digits: int | None,
+    part: Callable[[Problem], Problem] = lambda problem: problem,
+) -> Value:
+    size, count = read_size(design, d), None if digits is None else inputs.digit_count(digits)
+    rotated = rotation.rotate(
+        design, model, count or rotation.DEFAULT_DIGITS, insist=count is not None
+    )
+    problem = part(Problem.of(design.n, rotated.features, size, rotated.model))
+    if part is Problem.variance_only:  # β's rotation does not reach it
+        rotated = replace(rotated, slip=ZERO)
+    return rotated.deliver(solve(problem, count), problem, count)
+
+
+def risk(
+    design: Design,
+    d: Number | None = None,
+    *,
+    noise_sd: Number = 1,
+    signal_sd: Number = 0,
+    beta: Iterable[Number] | None = None,
+    omitted_signal: bool = False,
+    normalized: bool = False,
+    digits: int | None = None,
+) -> Value:
+    """The excess risk bias + η²V of minimum-norm least squares on the first d features.
+
+    `noise_sd` is η. β is N(0, signal_sd²·I), or fixed by `beta`. With `omitted_signal` the features
+    beyond d still drive the response. `normalized` divides by d², as the paper does.
+    Raises NoFormulaError where no formula is known.
+    """
+    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
+    return by_formula(design, d, model, digits)
+
+
+def bias(
+    design: Design,
+    d: Number | None = None,
+    *,
+    noise_sd: Number = 1,
+    signal_sd: Number = 0,
+    beta: Iterable[Number] | None = None,
+    omitted_signal: bool = False,
+    normalized: bool = False,
+    digits: int | None = None,
+) -> Value:
+    """The part of `risk` that is signal missed: E(xᵀ(A⁺A − I)β)², plus any omitted variance ω."""
+    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
+    return by_formula(design, d, model, digits, Problem.bias_only)
+
+
+def variance(
+    design: Design,
+    d: Number | None = None,
+    *,
+    noise_sd: Number = 1,
+    signal_sd: Number = 0,
+    beta: Iterable[Number] | None = None,
+    omitted_signal: bool = False,
+    normalized: bool = False,
+    digits: int | None = None,
+) -> Value:
+    """The part of `risk` that is noise fitted, (η² + ω)·E‖(Aᵀ)⁺x‖². The rest is `bias`."""
+    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
+    return by_formula(design, d, model, digits, Problem.variance_only)

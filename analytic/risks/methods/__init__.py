@@ -1,0 +1,11 @@
+"""One module for each way to compute a risk, best first.
+
+A module has `NAME`, `PROVED`, `applies(problem)` and `compute(problem, digits)`, which returns
+bias + noise·V. It is called only where that is finite and not plainly zero.
+"""
+
+from . import isotropic, one_feature, one_mixture, one_sample, spectrum, two_mixtures
+from .one_mixture import alone, with_gaussians
+
+METHODS = (isotropic, one_mixture, two_mixtures, one_feature, one_sample, spectrum)
+__all__ = ["METHODS", "alone", "with_gaussians"]

@@ -1,0 +1,39 @@
+"""One mixture among any Gaussians, d ≤ n − 2."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from ...distributions import Entry, norms
+from ...exact import Exact, inputs
+from ...model import Feature, Problem
+from ...values import Value, accuracy
+
+NAME, PROVED = "integral over one mixture", True
+
+
+def applies(problem: Problem) -> bool:
+    return problem.d < problem.n and problem.mixture_count == 1
+
+
+def with_gaussians(mixtures_alone: Value, problem: Problem) -> Value:
+    """V = (d − m + (n − m − 1)·V(M))/(n − d − 1), from V(M) of the m mixtures alone."""
+    n, d, m = problem.n, problem.d, problem.mixture_count
+    return (d - m + (n - m - 1) * mixtures_alone) / (n - d - 1)
+
+
+@lru_cache(maxsize=4096)
+def alone(feature: Feature, n: int, digits: int, shrink: int = 1) -> Value:
+    """s·E[1/‖b‖²], where b's label spacing μ² is first divided by `shrink`."""
+
+    def enclose(goal: int) -> object:
+        entry = Entry(feature)
+        entry.spacing /= shrink
+        return entry.variance * norms.moment_ball(entry, n, Exact(-1), goal)
+
+    return accuracy.certify(enclose, digits, NAME)
+
+
+def compute(problem: Problem, digits: int | None) -> Value:
+    mixture = alone(problem.mixtures[0].feature, problem.n, inputs.digit_count(digits))
+    return with_gaussians(mixture, problem) * problem.noise

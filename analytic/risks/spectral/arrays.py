@@ -1,0 +1,106 @@
+"""The few array operations that differ between float64 and Arb."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from flint import acb, acb_mat, arb, arb_poly
+
+from ... import progress
+from ...errors import LimitError
+from ...exact import Exact, balls
+from .grid import Grid
+
+
+def _check(size: float, limit: float, advice: str) -> None:
+    if size > limit:
+        raise LimitError(
+            f"this spectrum needs {size:.1e} grid entries, and the limit for time and memory is "
+            f"{limit:.0e}. {advice}, or use analytic.risk_bounds"
+        )
+
+
+class Floats:
+    """float64. Its rounding error is estimated from the size of the terms that cancel."""
+
+    @staticmethod
+    def check_size(grid: Grid, groups: int, bits: int) -> None:
+        _check(len(grid.steps) * groups, 2e7, "Round the variances so that more are equal")
+
+    def numbers(self, values: Iterable[Exact | float]) -> Any:
+        return np.array([float(value) for value in values])
+
+    def roots(self, arcs: range, circle: int) -> Any:
+        return np.exp(1j * np.pi * np.array(arcs) / circle)
+
+    def log_blend(self, x: Any, rest: Any, share: Any) -> Any:
+        """log(rest + x·share), where rest + share = 1."""
+        step = (x - 1) * share
+        near = abs(step) < 0.5
+        small = np.where(near, step, 0)
+        if np.iscomplexobj(step):  # NumPy's complex log1p loses small arguments
+            modulus = np.log1p(small.real * (2 + small.real) + small.imag**2) / 2
+            logs = modulus + 1j * np.arctan2(small.imag, 1 + small.real)
+        else:
+            logs = np.log1p(small)
+        return np.log(rest + x * share, out=logs, where=~near)
+
+    def product(self, left: Any, right: Any) -> Any:
+        return left @ right
+
+    def signed_sums(self, columns: Any) -> Any:
+        """Σ_j sign(i − j)·f_j, with sinc integration's 2·Si(π(i − j))/π for the sign."""
+        count = len(columns)
+        weights = np.array([float(weight) for weight in _signs(count)])
+        lags = np.subtract.outer(np.arange(count), np.arange(count))
+        return weights[lags + count - 1] @ columns
+
+    def total(self, terms: Any, sizes: Any, exponent: float) -> arb:
+        # Each term is the exponential of a difference of sums as large as `exponent`.
+        return arb(float(terms.real.sum()), float(sizes.sum()) * 4e-16 * (5 + exponent))
+
+
+class Balls:
+    """Arb at the current precision, in NumPy arrays of objects. It tracks its own rounding."""
+
+    @staticmethod
+    def check_size(grid: Grid, groups: int, bits: int) -> None:
+        size = len(grid.steps) * (groups + 10) * (1 + bits / 500) * (1 + len(grid.arcs) / 100)
+        _check(size, 4e6, "Ask for fewer digits, narrow the range of the variances")
+
+    def numbers(self, values: Iterable[Exact | float]) -> Any:
+        return np.array(
+            [balls.ball(v) if type(v) is Exact else arb(v) for v in values], dtype=object
+        )
+
+    def roots(self, arcs: range, circle: int) -> Any:
+        return np.array([(acb(k) / circle).exp_pi_i() for k in arcs], dtype=object)
+
+    def log_blend(self, x: Any, rest: Any, share: Any) -> Any:
+        return np.log(rest + x * share)
+
+    def product(self, left: Any, right: Any) -> Any:
+        factor, rows = acb_mat(right.tolist()), max(1, 500_000 // right.size)
+        blocks = [  # in blocks, so that Ctrl-C is heard
+            (acb_mat(left[at : at + rows].tolist()) * factor).tolist()
+            for at in progress.track(range(0, len(left), rows), "spectrum: products")
+        ]
+        return np.array([row for block in blocks for row in block], dtype=object)
+
+    def signed_sums(self, columns: Any) -> Any:
+        count = len(columns)
+        kernel, sums = arb_poly(_signs(count)), np.empty(columns.shape, dtype=object)
+        for j in progress.track(range(columns.shape[1]), "spectrum: kernels"):
+            product = kernel * arb_poly(columns[:, j].tolist())
+            sums[:, j] = [product[i] for i in range(count - 1, 2 * count - 1)]
+        return sums
+
+    def total(self, terms: Any, sizes: Any, exponent: float) -> arb:
+        return terms.sum().real
+
+
+def _signs(count: int) -> list[arb]:
+    half = [2 * (arb.pi() * lag).si() / arb.pi() for lag in range(1, count)]
+    return [-weight for weight in reversed(half)] + [arb(0)] + half

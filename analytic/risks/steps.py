@@ -1,0 +1,45 @@
+"""A step L_{d+1} − L_d that is known better than the difference of its two ends."""
+
+from __future__ import annotations
+
+import math
+
+from ..model import Problem
+from ..values import Value
+from . import bounds
+
+
+def linked_step(before: Problem, after: Problem, risk: Value) -> Value | None:
+    """The step from L_d = `risk` alone, where the new feature is a Gaussian that allows it.
+
+    The error of `risk` then counts once, and mostly cancels. Both risks must be finite.
+    """
+    if before.mixture_count != after.mixture_count:
+        return None
+    if after.d == before.d:  # Gaussian(0)
+        return (risk * (after.scale / before.scale - 1))._labelled("a zero feature changes nothing")
+    if after.d < after.n and before.needs_variance:
+        # V grows by (1 + V)/(n − d − 2), and the risk is scale·(noise·V + omitted).
+        gain = Value(1) / (before.n - before.d - 2)
+        slope = after.scale * after.noise * (1 + gain) / (before.scale * before.noise)
+        offset = after.scale * (after.noise * gain + after.omitted)
+        step = risk * (slope - 1) + (offset - slope * before.scale * before.omitted)
+        return step._labelled("exact Gaussian step")
+    return None
+
+
+def bounded_step(before: Problem, after: Problem) -> Value | None:
+    """An upper bound on the step that a Gaussian feature makes for d > n, without signal."""
+    plain = not (after.needs_bias or before.omitted) and after.needs_variance
+    if not plain or before.d <= before.n + 1 or before.mixture_count != after.mixture_count:
+        return None
+    counts = {group.feature: group.count for group in before.gaussians}
+    for group in after.gaussians:
+        if group.count > counts.get(group.feature, 0):
+            rise = bounds.rise_bound(before.groups, before.n, group.feature.variance)
+            if rise.is_infinite:
+                return None
+            variance = bounds.best_variance(before)
+            step = after.noise * ((after.scale - before.scale) * variance + after.scale * rise)
+            return Value.between(-math.inf, step)
+    return None

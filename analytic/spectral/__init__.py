@@ -1,1 +1,0 @@
-"""The quadrature behind the risk of a Gaussian spectrum. docs/derivations.md derives it."""

@@ -1,0 +1,233 @@
+"""Writing a Value with only the digits that are known."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeAlias
+
+from mpmath import libmp
+
+from ..errors import InputError, UndecidedError
+from ..exact import MAX_DIGITS, Exact, Numeral, Rounding, balls, decimal_beyond, times_ten
+
+if TYPE_CHECKING:
+    from .value import Value
+
+_SPEC = re.compile(r"(?:(.)?([<>^]))?([-+ ]?)(0?)(\d*)([,_]?)(?:\.(\d+))?([eEfFgG%]?)", re.DOTALL)
+_LONGEST_EXACT = 60
+
+
+@dataclass(frozen=True)
+class Word:
+    """Infinity, a fraction or a formula."""
+
+    text: str
+    formula: str
+
+    def __str__(self) -> str:
+        return self.text
+
+    def latex(self) -> str:
+        return self.formula
+
+
+@dataclass(frozen=True)
+class WithError:
+    """A number and its error, which end at the same decimal place."""
+
+    number: Numeral
+    error: Numeral
+
+    @property
+    def exponent(self) -> int:
+        return max(self.number, self.error, key=lambda part: part.magnitude).exponent
+
+    def _join(self, sign: str, power: str) -> str:
+        pair = f"{self.number.mantissa(self.exponent)} {sign} {self.error.mantissa(self.exponent)}"
+        return f"({pair}){power}" if self.exponent else pair
+
+    def __str__(self) -> str:
+        return self._join("±", f"e{self.exponent}")
+
+    def latex(self) -> str:
+        return self._join(r"\pm", times_ten(self.exponent))
+
+
+@dataclass(frozen=True)
+class Span:
+    lower: Numeral | Word
+    upper: Numeral | Word
+
+    def __str__(self) -> str:
+        return f"[{self.lower}, {self.upper}]"
+
+    def latex(self) -> str:
+        return f"[{self.lower.latex()},\\, {self.upper.latex()}]"
+
+
+Shown: TypeAlias = Numeral | Word | WithError | Span
+
+
+def _infinity(positive: bool) -> Word:
+    return Word("inf", r"\infty") if positive else Word("-inf", r"-\infty")
+
+
+def _decimal_ends(value: Value, digits: int) -> tuple[Exact, Exact]:
+    if type(value._exact) is Exact:
+        return value._exact, value._exact
+    low, high = value._ends(max(value._bits, balls.bits_for(digits) + 64))
+    return decimal_beyond(low, digits + 20, -1), decimal_beyond(high, digits + 20, 1)
+
+
+def _right_digits(value: Value, digits: int) -> Numeral | None:
+    """The longest numeral, of at most `digits` digits, to which both ends round."""
+    low, high = _decimal_ends(value, digits)
+    if low.sign != high.sign or (low and abs(low.magnitude() - high.magnitude()) > 1):
+        return None
+    if low != high:
+        digits = min(digits, high.magnitude() - (high - low).magnitude() + 2)
+    for count in range(digits, 0, -1):
+        if (numeral := Numeral.of(low, count)) == Numeral.of(high, count):
+            return numeral
+    return None
+
+
+def _with_error(value: Value, digits: int) -> WithError:
+    centre = decimal_beyond(value.value._mpf_, digits + 20, 1)
+    error = decimal_beyond(value.error._mpf_, 20, 1)
+    places = [centre.magnitude() - digits + 1] if centre else []
+    if error:
+        leading = Numeral.of(error, 2, "up")
+        places.append(leading.place + (leading.units >= 30))
+    place = max(places, default=0)
+    number = Numeral.at(centre, place)
+    if value.kind != "estimated":  # an enclosure must also cover the rounding of its centre
+        error = Numeral.at(error, place - 2, "up").number
+        error += abs(number.number - Numeral.at(centre, place - 2).number) + Exact(1, place - 2)
+    return WithError(number, Numeral.at(error, place, "up"))
+
+
+def _end(raw: balls.Raw, digits: int, rounding: Rounding) -> Numeral | Word:
+    if raw in (libmp.finf, libmp.fninf):
+        return _infinity(raw == libmp.finf)
+    side = 1 if rounding == "up" else -1
+    return Numeral.of(decimal_beyond(raw, digits + 20, side), digits, rounding).trimmed()
+
+
+def exact_word(value: Value) -> Word | None:
+    """An exact Value as a fraction or a formula, unless that is too long to read."""
+    exact = value._exact
+    if exact is None:
+        return None
+    if value.is_infinite:
+        return _infinity(exact > 0)
+    if type(exact) is Exact:
+        if exact.exponent or exact.mantissa.height_bits() > 80:
+            return None
+        top, bottom = exact.numerator, exact.denominator
+        fraction = "-" * (top < 0) + rf"\frac{{{abs(top)}}}{{{bottom}}}"
+        return Word(str(exact.mantissa), str(top) if bottom == 1 else fraction)
+    import sympy
+
+    if not value.is_symbolic:
+        long = any(max(abs(r.p), r.q).bit_length() > 80 for r in exact.atoms(sympy.Rational))
+        # SymPy's printer writes out a power of ten that was left unevaluated.
+        long |= any(p.exp.is_Integer and abs(p.exp) > 1000 for p in exact.atoms(sympy.Pow))
+        if long or len(str(exact)) > _LONGEST_EXACT:
+            return None
+    return Word(str(exact), sympy.latex(exact))
+
+
+def show(value: Value, digits: int) -> Shown:
+    """The Value to at most `digits` significant digits."""
+    if (value.is_infinite or value.is_symbolic) and (word := exact_word(value)):
+        return word
+    if value.kind == "bounded":
+        return Span(_end(value._pair[0], digits, "down"), _end(value._pair[1], digits, "up"))
+    numeral = None if value.kind == "estimated" else _right_digits(value, digits)
+    if numeral is not None:
+        ends_here = type(value._exact) is Exact and numeral.number == value._exact
+        return numeral.trimmed() if ends_here else numeral
+    if value.kind == "exact":  # a zero in disguise
+        low, high = value._ends(value._bits)
+        return Span(_end(low, 2, "down"), _end(high, 2, "up"))
+    return _with_error(value, digits)
+
+
+def known_digits(value: Value) -> int:
+    shown = show(value, value.digits)
+    numeral = shown.number if isinstance(shown, WithError) else shown
+    return len(numeral.digits) if isinstance(numeral, Numeral) else 0
+
+
+def _headline(value: Value) -> tuple[Word | None, Shown | None]:
+    word = exact_word(value)
+    if word and (type(value._exact) is Exact or value.is_infinite or value.is_symbolic):
+        return word, None
+    return word, show(value, 6 if value.kind == "bounded" else value.digits)
+
+
+def describe(value: Value) -> str:
+    word, shown = _headline(value)
+    rounded = isinstance(shown, Numeral) and value.kind == "exact" and value != shown.number
+    text = " ≈ ".join(str(part) for part in (word, shown) if part is not None)
+    return f"{'≈ ' * (rounded and word is None)}{text} ({value.kind})"
+
+
+def describe_latex(value: Value) -> str:
+    body = r" \approx ".join(part.latex() for part in _headline(value) if part is not None)
+    return rf"${body} \quad \text{{({value.kind})}}$"
+
+
+def _numeral_for(value: Value, digits: int | None, place: int | None) -> Numeral:
+    """The Value to so many digits or to a decimal place, but no further than it is known."""
+    low, high = _decimal_ends(value, value.digits)
+    if place is not None:
+        if max(abs(low), abs(high)) > Exact(1, place + MAX_DIGITS):
+            raise InputError(f"{value} is too long for a fixed-point format; use 'e'")
+        if (numeral := Numeral.at(low, place)) == Numeral.at(high, place):
+            return numeral
+        digits = max(abs(low), abs(high)).magnitude() - place + 1
+    shown = show(value, max(1, digits or 1))
+    if isinstance(shown, Numeral) and type(value._exact) is Exact:
+        return Numeral.of(value._exact, max(1, digits or 1))
+    if isinstance(shown, WithError):
+        shown = shown.number
+    if not isinstance(shown, Numeral):
+        raise UndecidedError(f"no digit of {value} is known")
+    if place is not None and shown.place < place:
+        return Numeral.at(decimal_beyond(value.value._mpf_, value.digits + 20, 1), place)
+    return shown
+
+
+def format_value(value: Value, spec: str) -> str:
+    """Python's float formats, cut short where they ask for digits that are not known."""
+    parts = _SPEC.fullmatch(spec)
+    if not parts:
+        raise InputError(f"the format must be one for floats, such as '.6f'; got {spec!r}")
+    fill, align, sign, zeros, width, grouping, precision, style = parts.groups()
+    count, form = min(int(precision or 6), MAX_DIGITS), style.lower()
+    if not (style or precision):
+        text = describe(value)
+    elif value.is_infinite or value.kind == "bounded":
+        text = str(show(value, max(1, count)))
+    elif form in ("f", "%"):
+        numeral = _numeral_for(value * 100 if form == "%" else value, None, -count)
+        text = (str(numeral) if numeral.place > 0 else numeral.mantissa(0)) + "%" * (form == "%")
+    else:
+        numeral = _numeral_for(value, count + (form == "e"), None)
+        apart = form == "e" or not -5 < numeral.magnitude < max(1, count) or numeral.place > 0
+        power = numeral.magnitude if apart else 0
+        text = numeral.mantissa(power)
+        if form != "e" and "." in text:
+            text = text.rstrip("0").rstrip(".")
+        text += f"{'E' if style.isupper() else 'e'}{power:+03d}" * apart
+    if grouping:
+        text = re.sub(r"\d{4,}", lambda m: format(int(m[0]), grouping), text.split(".")[0]) + (
+            "".join(text.partition(".")[1:])
+        )
+    text = text if text.startswith("-") else sign.strip("-") + text
+    if zeros and not align:
+        return text.zfill(int(width or 0))
+    return format(text, f"{fill or ' '}{align or '>'}{width}")

@@ -1,0 +1,122 @@
+"""Setting a prediction beside its simulation."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from analytic import InputError, LimitError, Value
+from analytic.exact import inputs
+from analytic.values import STANDARD_ERRORS
+
+from ..engine import Settings, progress
+from .twins import APPROXIMATION, TWINS, Unchecked
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The claim `prediction <relation> estimate`, and whether the draws bear it out.
+
+    `z` is (estimate − prediction)/standard error. `note` says why a check could not be made.
+    """
+
+    prediction: Value
+    estimate: Value | None
+    relation: str = "=="
+    z: float | None = None
+    note: str = ""
+    seed: int | None = None
+
+    @property
+    def checked(self) -> bool:
+        return not self.note
+
+    @property
+    def agrees(self) -> bool:
+        """The relation holds within four standard errors. False where it could not be checked."""
+        if self.z is None or self.note:
+            return False
+        below, above = self.z >= -STANDARD_ERRORS, self.z <= STANDARD_ERRORS
+        return {"==": below and above, "<=": below, ">=": above}[self.relation]
+
+    @property
+    def gap(self) -> Value | None:
+        """prediction − estimate, where both are finite numbers."""
+        if self.estimate is None or self.z is None or self.prediction.kind == "bounded":
+            return None
+        return self.prediction - self.estimate
+
+    @property
+    def verdict(self) -> str:
+        return (
+            f"not checked: {self.note}" if self.note else "agrees" if self.agrees else "DISAGREES"
+        )
+
+    def __bool__(self) -> bool:
+        return self.agrees
+
+    def __repr__(self) -> str:
+        lines = [f"prediction  {self.prediction}"]
+        if self.estimate is not None:
+            lines.append(f"estimate    {self.estimate}")
+        if self.relation == APPROXIMATION and self.gap is not None:
+            lines.append(f"gap         {self.gap}")
+        score = "" if self.z is None else f", z = {self.z:.2f}"
+        return "\n".join([*lines, f"prediction {self.relation} estimate{score}: {self.verdict}"])
+
+
+def _obstacle(value: Value) -> str:
+    if value.is_infinite:
+        return "averaging cannot check an infinite value"
+    return "a symbolic value has no one number" if value.is_symbolic else ""
+
+
+def compare(prediction: Value, estimate: Value, relation: str = "==") -> Comparison:
+    """Test `prediction <relation> estimate`: use "<=" for a lower bound and ">=" for an upper."""
+    if relation not in ("==", "<=", ">="):
+        raise InputError(f'relation must be "==", "<=" or ">="; got {inputs.brief(relation)}')
+    prediction, estimate = Value(prediction, "prediction"), Value(estimate, "estimate")
+    note = _obstacle(prediction) or _obstacle(estimate)
+    if not note and estimate.kind == "bounded":
+        note = "the estimate is a pair of bounds, not a number"
+    if note:
+        return Comparison(prediction, estimate, relation, None, note)
+    if prediction.kind == "bounded":  # measured from the nearer end
+        centre, error = min(max(estimate.value, prediction.lower), prediction.upper), estimate.error
+        gap = estimate.value - centre
+    else:
+        difference = estimate - prediction
+        gap, error = difference.value, difference.error
+    z = float(gap / error) if error else math.copysign(math.inf, gap) if gap else 0.0
+    return Comparison(prediction, estimate, relation, z)
+
+
+def crosscheck(
+    function: Callable[..., Value], *args: Any, seed: int = 0, rtol: float = 0.005, **kwargs: Any
+) -> Comparison:
+    """Call a function of `analytic`, and compare it with a simulation of its definition."""
+    twin = TWINS.get(function) if callable(function) else None
+    if twin is None:
+        raise InputError(
+            "function must be one of analytic's predictions, such as analytic.f_mean; "
+            f"got {inputs.brief(function)}. For other values use montecarlo.compare"
+        )
+    settings = Settings.read(rtol, seed)
+    with progress.shown():
+        prediction = function(*args, **kwargs)
+    if note := _obstacle(prediction):
+        return Comparison(prediction, None, twin.relation, None, note)
+    call = inspect.signature(function).bind(*args, **kwargs)
+    call.apply_defaults()
+    arguments = {k: v for k, v in call.arguments.items() if k not in ("digits", "check_hypotheses")}
+    try:
+        estimate = twin.simulate(settings, **arguments)
+    except (Unchecked, LimitError) as reason:
+        return Comparison(prediction, None, twin.relation, None, str(reason))
+    if twin.relation == APPROXIMATION:
+        note = "an approximation is not the risk"
+        return replace(compare(prediction, estimate), relation=APPROXIMATION, note=note, seed=seed)
+    return replace(compare(prediction, estimate, twin.relation), seed=seed)

@@ -1,0 +1,7 @@
+"""Features as arrays: their scales, the gaps between these, and their labels."""
+
+from . import gaps, labels
+from .labels import MAX_COEFFICIENT
+from .scales import Columns
+
+__all__ = ["Columns", "MAX_COEFFICIENT", "gaps", "labels"]

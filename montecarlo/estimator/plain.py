@@ -1,0 +1,155 @@
+"""Data sets drawn straight from the model, and the simulation that fits and scores them."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from analytic import Design, LimitError, Value
+from analytic.exact import Exact, Number, inputs
+from analytic.model import Model, read_size
+
+from ..engine import Settings, Source, averaging
+
+MAX_ENTRIES = 10**8
+_HELD = 1e-13  # the least σ/μ whose noise keeps three digits in float64
+
+
+class DataSet(NamedTuple):
+    """Features (one row a sample), responses, and the coefficients that made them."""
+
+    features: np.ndarray
+    responses: np.ndarray
+    beta: np.ndarray
+
+
+def _floats(name: str, numbers: Iterable[Exact]) -> np.ndarray:
+    values = list(numbers)
+    for number in values:
+        if number and abs(number.magnitude()) >= 300:
+            raise LimitError(f"{name} must lie between 1e-300 and 1e300 to be drawn; got {number}")
+    return np.array([float(number) for number in values])
+
+
+@dataclass(frozen=True)
+class _Law:
+    """A design and a model in float64."""
+
+    sigma: np.ndarray
+    mu: np.ndarray
+    root: np.ndarray | None
+    beta: np.ndarray | None
+    signal_sd: float
+    noise_sd: float
+    d: int
+
+    @classmethod
+    def of(cls, design: Design, d: int, model: Model, rows: int) -> _Law:
+        width = len(design) if model.omitted_signal else d
+        if rows * width > MAX_ENTRIES:
+            raise LimitError(f"a data set may hold {MAX_ENTRIES:.0e} numbers; got {rows} × {width}")
+        features, matrix = design.features[:width], design._covariance
+        return cls(
+            np.sqrt(_floats("sigma²", (f.noise_variance for f in features))),
+            _floats("mu", (f.mu for f in features)),
+            None if matrix is None else matrix.square_root(),
+            None if model.beta is None else _floats("beta", model.beta[:width]),
+            _floats("signal_sd", [model.signal_sd])[0],
+            _floats("noise_sd", [model.noise_sd])[0],
+            d,
+        )
+
+    def draw(self, rng: np.random.Generator, count: int, rows: int) -> tuple[np.ndarray, ...]:
+        """`count` data sets: all their features, their noiseless responses, their noise and β."""
+        shape = count, rows, len(self.sigma)
+        x = rng.standard_normal(shape)
+        x = x * self.sigma if self.root is None else x @ self.root
+        if self.mu.any():
+            x += self.mu * rng.integers(-1, 2, shape)
+        beta = self.signal_sd * rng.standard_normal((count, shape[2]))
+        if self.beta is not None:
+            beta += self.beta
+        return (
+            x,
+            (x @ beta[..., None])[..., 0],
+            self.noise_sd * rng.standard_normal(shape[:2]),
+            beta,
+        )
+
+
+@dataclass(frozen=True)
+class _Loss:
+    law: _Law
+    n: int
+
+    def __call__(self, rng: np.random.Generator, count: int) -> np.ndarray:
+        x, signal, noise, _ = self.law.draw(rng, count, self.n + 1)
+        x = x[:, :, : self.law.d]
+        # No singular value is cut off, unless the design itself has exact zeros.
+        singular = not self.law.sigma.all()
+        inverse = np.linalg.pinv(x[:, 1:], 1e-13 if singular else 0)
+        fitted = inverse @ (signal + noise)[:, 1:, None]
+        return ((x[:, :1] @ fitted)[:, 0] - signal[:, :1]) ** 2
+
+
+def plain_risk(
+    design: Design,
+    d: Number | None = None,
+    *,
+    noise_sd: Number = 1,
+    signal_sd: Number = 0,
+    beta: Iterable[Number] | None = None,
+    omitted_signal: bool = False,
+    normalized: bool = False,
+    draws: int = 10_000,
+    seed: int = 0,
+    executor: Any = None,
+) -> Value:
+    """The textbook simulation: fit noisy responses, and score the fit on one test point.
+
+    It is confidently wrong where rare events carry the risk, and unsound for |n − d| < 4.
+    """
+    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
+    size, n = read_size(design, d), design.n
+    count = inputs.whole("draws", draws, averaging.MIN_DRAWS)
+    law = _Law.of(design, size, model, n + 1)
+    entries = (n + 1) * len(law.sigma)
+    work = 3e-6 + 3e-8 * entries + 2e-9 * n * size * min(n, size)
+    source = Source(_Loss(law, n), work, max(1, 150_000 // entries), least=count)
+    result = averaging.average(source, Settings.read(1, seed, count, executor))
+    estimate = Value.estimate(result.mean[0], result.error[0])
+    scale = Exact(1) / size**2 if model.normalized else 1
+    return (estimate * scale)._labelled(f"plain simulation, {count:,} draws")
+
+
+def sample(
+    design: Design,
+    d: Number | None = None,
+    *,
+    noise_sd: Number = 1,
+    signal_sd: Number = 0,
+    beta: Iterable[Number] | None = None,
+    omitted_signal: bool = False,
+    rows: int | None = None,
+    seed: int = 0,
+) -> DataSet:
+    """A data set of `rows` samples, by default n, as float64 arrays for other software.
+
+    It warns where float64 cannot hold a mixture's noise beside its labels.
+    """
+    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal)
+    size, count = read_size(design, d), design.n if rows is None else inputs.whole("rows", rows)
+    law = _Law.of(design, size, model, count)
+    if len(lost := np.flatnonzero(law.sigma < _HELD * law.mu)):
+        warnings.warn(
+            f"float64 cannot hold the noise of feature {lost[0] + 1}, {design.features[lost[0]]}: "
+            f"sigma is below {_HELD:g} of mu, so these data do not have the design's risk",
+            stacklevel=2,
+        )
+    rng = averaging.generator(averaging.read_seed(seed))
+    x, signal, noise, coefficients = (part[0] for part in law.draw(rng, 1, count))
+    return DataSet(x[:, :size], signal + noise, coefficients)

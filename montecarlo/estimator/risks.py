@@ -1,0 +1,57 @@
+"""The risk of any design by simulation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from analytic import Design, Value
+from analytic.exact import Number
+from analytic.model import Model, Problem, read_size, rotation
+
+from ..engine import Settings
+from .simulating import simulate
+
+EIGENVALUE_DIGITS = 6  # below the least rtol
+
+
+def by_simulation(
+    design: Design,
+    d: Number | None,
+    model: Model,
+    settings: Settings,
+    part: Callable[[Problem], Problem] = lambda problem: problem,
+    *,
+    reduce: bool = True,
+) -> Value:
+    size = read_size(design, d)
+    rotated = rotation.rotate(design, model, EIGENVALUE_DIGITS)
+    problem = part(Problem.of(design.n, rotated.features, size, rotated.model))
+    found = simulate(rotated.features, rotated.model, {size: problem}, settings, reduce=reduce)
+    if found.refusals:
+        raise found.refusals[size]
+    return rotated.widen(found.values[size], problem)
+
+
+def risk(
+    design: Design,
+    d: Number | None = None,
+    *,
+    noise_sd: Number = 1,
+    signal_sd: Number = 0,
+    beta: Iterable[Number] | None = None,
+    omitted_signal: bool = False,
+    normalized: bool = False,
+    rtol: float = 0.01,
+    seed: int = 0,
+    max_draws: int | None = None,
+    executor: Any = None,
+) -> Value:
+    """`analytic.risk` for any design, estimated with the rare events that carry it.
+
+    It draws until the standard error is `rtol` of the value, and warns if `max_draws` comes first.
+    Where it cannot cover those events it raises LimitError. A seed gives the same result
+    on any executor.
+    """
+    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
+    return by_simulation(design, d, model, Settings.read(rtol, seed, max_draws, executor))

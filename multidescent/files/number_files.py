@@ -1,0 +1,186 @@
+"""Reading a list or a matrix of numbers from .npy, CSV or text, by the rule in docs/files.md."""
+
+import csv
+import re
+import warnings
+from itertools import takewhile, zip_longest
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from analytic import CalculatorError, InputError, LimitError
+from analytic.exact import inputs
+
+MAX_BYTES = 400_000_000
+_NOTHING = re.compile(r'(?!""$)[\s,;|"\[\]]*|\s*(#(\s|#|$)|```).*')  # "" may be a missing entry
+_NUMBER = re.compile(r"[-+−]?\.?\d[\d.,/]*([eE][-+]?\d+)?")
+# What may be data: a number, a spoilt one ("45 approx", "about 4.5"), or a missing one.
+_DATA = re.compile(r"(?i)\W*(\d.*|nan|inf(inity)?|n/?a|null|none)|[a-z.]*\s*\d*\.\d+|[-?]|#.*[!?]")
+# What cannot, although it starts with a digit: "2nd", "2024-03-01", "200 samples".
+_NOUNS = "sample|feature|varia|eigen|value|coefficient|spectr|result|observation|row|run|data"
+_NAME = re.compile(rf"(?i)\d+(st|nd|rd|th|-\d+-| +({_NOUNS}))")
+_PHRASE = re.compile(r"\d+ +[^\W\d]{3}|\S+e[-+]\d+ \*$")  # one cell: "45 approx", "1.0e+03 *"
+_COMMA = "a comma may be a decimal comma; write a decimal point, and no separator of thousands"
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    cells: list[str]
+
+    def says(self, cause: object) -> str:
+        return f"line {self.number}: {cause}. It reads {inputs.brief(self.text)}"
+
+
+def _data(cells: list[str]) -> set[int]:
+    return {i for i, x in enumerate(cells) if _DATA.fullmatch(x) and not _NAME.match(x)}
+
+
+def _has_word(cells: list[str]) -> bool:
+    return sum(map(bool, cells)) > len(_data(cells))
+
+
+def _has_number(cells: list[str]) -> bool:
+    return any(map(_NUMBER.fullmatch, cells))
+
+
+def _counts(cells: list[str]) -> bool:
+    return any(cells == [str(i) for i in range(k, k + len(cells))] for k in (0, 1))
+
+
+def _lines(text: str) -> list[Line]:
+    """The lines that hold something, split as the last one is."""
+    if "\0" in text:
+        raise InputError("it is not UTF-8 text; save it as CSV in UTF-8, or as .npy")
+    rows = [(i, x) for i, x in enumerate(text.split("\n"), 1) if not _NOTHING.fullmatch(x)]
+    if not rows:
+        raise InputError("it holds no numbers")
+    last, lines = rows[-1][1].strip(), list[Line]()
+    separator = next((s for s in ";\t|," if s in last), " ")
+    for number, raw in rows:
+        row = re.sub(r"^\s*\[(\d+)\](?= +\S)", r"R\1", raw)  # R's [1] is a label
+        row = " ".join(row.strip("[] \t").split()) if separator == " " else row
+        cells = next(csv.reader([row], delimiter=separator, skipinitialspace=True))
+        noted = " " in last and lines and _has_number(lines[-1].cells[:1])  # an entry and its note
+        if separator == " " and _PHRASE.match(row) and not (noted or _PHRASE.match(last)):
+            cells = [row]
+        lines.append(Line(number, raw.strip(), [cell.strip().strip("[]") for cell in cells]))
+    return [line for line in lines if any(line.cells) or separator == " "]
+
+
+def _is_heading(line: Line, wanted: set[int]) -> bool:
+    """Whether it has words, and few numbers in the places where the last line has them."""
+    short = len(line.cells) <= max(wanted) and re.search(r"[^\W\d]{3}", line.text)
+    words = _has_word(line.cells) and not _data([line.text])
+    few = 2 * len(_data(line.cells) & wanted) < len(wanted) + ("." not in line.text)
+    return bool(short) or (words and few)
+
+
+def _is_header(top: Line, below: list[Line], matrix: bool) -> bool:
+    """Whether names with digits head the columns: a count, the rows' labels, or as in "450nm"."""
+    names, labels = [x for x in top.cells if x], [next(filter(None, x.cells), "") for x in below]
+    corner = names and top.cells.index(names[0]) > below[-1].cells.index(labels[-1])
+    data = [names[i] for i in sorted(_data(names))]
+    spare = len(below) == len(data) if matrix else len(below) == 1 < len(data)
+    # A matrix that lacks its first entry repeats a row as a column too, but in decimals.
+    whole = matrix and len(set(labels)) == len(labels) and not re.search(r"\.0*[1-9]", top.text)
+    repeats = whole and labels in (names, names[1:] if _has_word(names[:1]) else names)
+    units = spare and all(x[0].isdigit() for x in data) and not _has_number(names)
+    return bool(repeats or units or ((corner or spare) and data and _counts(data)))
+
+
+def _data_columns(table: list[list[str]], names: list[str], matrix: bool) -> list[int]:
+    """All but the empty columns, the columns of words, and the indexes."""
+    name, height = dict(enumerate(names)), len(table[0])
+    kept = [i for i, x in enumerate(table) if any(x) or (height == 1 and name.get(i) != "")]
+    ends = kept if height > 1 else [kept[0], kept[-1]]  # inside a lone row, a word is an entry
+    words = [i for i in ends if _has_word(table[i]) and not _has_number(table[i])]
+    words = [i for i in words if height > 1 or not re.search(r"[=:][\s\[]*[-.\d]", table[i][0])]
+    kept = [i for i in kept if i not in words]
+    # A named column beside nothing but labels is the data, even if it counts from 1.
+    alone = name.get(0) and "0" not in table[0] and all(any(x) and not _data(x) for x in table[1:])
+    while kept[1:] or (kept == [0] and any(names[1:] or table[1:]) and not alone):
+        cells, spare = table[kept[0]], len(kept) > height if matrix else height > 1
+        unnamed = name.get(kept[0]) in ("", "Unnamed: 0") and all(map(str.isdecimal, cells))
+        counts = _counts(sorted(cells, key=lambda x: (len(x), x)))
+        if not (unnamed or (spare and (counts or cells == names[-height:]))):
+            break
+        del kept[0]
+    return kept
+
+
+def _check_ends(head: list[Line], body: list[Line], at: int) -> None:
+    """In a single column the shape cannot show that an entry is lost or gained."""
+    zero = not head and body[0].cells[at] == "0" and {"." in x.text for x in body[1:]} == {True}
+    if zero and body[0].text.strip(",;") == "0":
+        raise InputError(body[0].says("the 0 may be pandas' header; remove it, or write 0.0"))
+    if head[1:] and head[-1].cells[at : at + 1] == [""] and any(head[-2].cells[at : at + 1]):
+        raise InputError(head[-1].says("its entry is missing"))
+    for line in (body[0], body[-1]):
+        if (zero and line is body[0]) or re.match(r"(?i)\W*(table|total|sum|mean)\b", line.text):
+            warnings.warn(line.says("this is taken for an entry"), stacklevel=1)
+    if head and re.search(r"(?<!Unnamed: )\b\d+\.\d", head[-1].text):
+        warnings.warn(head[-1].says("this is taken for a title, not an entry"), stacklevel=1)
+
+
+def _numbers(line: Line, cells: list[str]) -> list[Any]:
+    try:
+        limit = 2 * inputs.MAX_EXPONENT
+        return [inputs.rational(f"entry {i}", x, limit) for i, x in enumerate(cells, 1)]
+    except CalculatorError as error:
+        comma = "," in line.text and any(re.search(r",|\d \d", x) for x in cells)
+        raise InputError(line.says(_COMMA if comma else error)) from None
+
+
+def _from_text(text: str, matrix: bool, column: str | None) -> tuple[Any, list[str]]:
+    lines = _lines(text)
+    if not (wanted := _data(lines[-1].cells)):
+        raise InputError(lines[-1].says("the file must end in numbers"))
+    # The headings run to the last one that comes before a row of numbers.
+    early = takewhile(lambda x: _is_heading(x, wanted) or not _has_number(x.cells), lines[:-1])
+    start = max((i for i, x in enumerate(early, 1) if _is_heading(x, wanted)), default=0)
+    if (below := lines[start + 1 :]) and not any(column in x.cells for x in lines[:start]):
+        start += column in lines[start].cells or _is_header(lines[start], below, matrix)
+    head, body, top = lines[:start], lines[start:], lines[start]
+    table = [list(x) for x in zip_longest(*(line.cells for line in body), fillvalue="")]
+    width = 1 + max(i for i, cells in enumerate(table) if any(cells))
+    names = head[-1].cells if head else []
+    names = names[: len(table)] if any(names[width - 1 :]) and not any(names[len(table) :]) else []
+    table = table[: len(names) or width]
+    if column is not None and (names.count(column) != 1 or any(len(x.cells) < width for x in body)):
+        raise InputError(top.says(f"it needs full rows under one name {column!r}; got {names}"))
+    kept = _data_columns(table, names, matrix) if column is None else [names.index(column)]
+    rows = [_numbers(line, [table[i][k] for i in kept]) for k, line in enumerate(body)]
+    # With no point in sight, "1,5" may be one number, and "0,5,1,25" two.
+    numeric = [top.cells[i] for i in sorted(_data(top.cells))]
+    pairs = len(numeric) > len(kept) or (not matrix and (len(numeric) == 2 or "0" in numeric[:-1]))
+    pointless = re.search(r"\d,\d", top.text) and not any("." in line.text for line in body)
+    if pairs and pointless and all(map(_NUMBER.fullmatch, names)):
+        raise InputError(top.says(_COMMA))
+    titles = [x or f"column {i}" for i, x in enumerate(names or [""] * len(table), 1)]
+    if not kept or not (len(kept) == len(body) if matrix else 1 in (len(kept), len(body))):
+        shape = "a square matrix" if matrix else "one row or one column, or one named by --column"
+        got = f"{len(body)} rows in the columns {inputs.brief([titles[i] for i in kept])}"
+        raise InputError(top.says(f"from here it must hold {shape}; got {got}"))
+    if not matrix and len(kept) == 1:
+        _check_ends(head, body, kept[0])
+    aside = [x for i, x in enumerate(titles) if any(table[i]) and i not in kept]
+    return rows if matrix else [x for row in rows for x in row], [x.text for x in head] + aside
+
+
+def read_numbers(path: Path, *, matrix: bool, column: str | None = None) -> tuple[Any, list[str]]:
+    """A list or a square matrix, and the headings and labels that were passed over."""
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise LimitError(f"{path} must be at most {MAX_BYTES:,} bytes; got {size:,}")
+    try:
+        if path.suffix.lower() != ".npy":
+            return _from_text(path.read_text("utf-8-sig", errors="replace"), matrix, column)
+        if column is not None:
+            raise InputError(f"an array has no named columns; got {column!r}")
+        array = np.array(np.lib.format.open_memmap(path, mode="r"))
+        if not matrix and max(array.shape, default=1) != array.size:
+            raise InputError(f"it must hold one row or one column; got shape {array.shape}")
+        return array if matrix else array.ravel(), []
+    except (ValueError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,90 @@
+"""Drawing a curve with Matplotlib."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from typing import Any
+
+import mpmath
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from analytic import Mixture
+
+from ..curves import Curve
+
+BLUE, RED, ORANGE, GREY = "#1f5fa8", "#c0392b", "#e69f00", "#8c8c8c"
+_LOG_ABOVE = 30  # the ratio of largest to smallest at which a log axis helps
+_FLOAT_RANGE = 1e200
+
+
+def _heights(curve: Curve, log: bool | None) -> tuple[np.ndarray, str]:
+    """Rows of (lower, value, upper), nan where there is none, and how they are scaled."""
+    rows = [(v.lower, None if v.kind == "bounded" else v.value, v.upper) for v in curve.values()]
+    finite = [x for row in rows for x in row if x is not None and 0 < x < math.inf]
+    if finite and not 1 / _FLOAT_RANGE < min(finite) <= max(finite) < _FLOAT_RANGE:
+        scale = "exponent"
+    else:
+        positive = bool(finite) and all(value.upper > 0 for value in curve.values())
+        wide = positive and max(finite) > _LOG_ABOVE * min(finite)
+        scale = "log" if (wide if log is None else log) else "linear"
+
+    def height(x: Any) -> float:
+        if x is None or x == math.inf or (x <= 0 and scale != "linear"):
+            return math.nan
+        return float(mpmath.log10(x) if scale == "exponent" else x)
+
+    return np.array([[height(x) for x in row] for row in rows]), scale
+
+
+def plot_curve(curve: Curve, ax: Axes | None, log: bool | None, **style: Any) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
+    sizes, (heights, scale) = np.array(list(curve)), _heights(curve, log)
+    lower, middle, upper = heights.T
+    marker = "o" if len(sizes) <= 60 else ""
+    (line,) = ax.plot(sizes, middle, **{"marker": marker, "markersize": 4, **style})
+    colour, kinds = line.get_color(), np.array([str(value.kind) for value in curve.values()])
+    if (kinds == "estimated").any():
+        ax.fill_between(
+            sizes, lower, upper, color=colour, alpha=0.25, lw=0, label="± 4 standard errors"
+        )
+    if (bounded := kinds == "bounded").any():
+        ax.vlines(
+            sizes[bounded],
+            lower[bounded],
+            upper[bounded],
+            colour,
+            lw=3,
+            alpha=0.6,
+            label="proved bounds",
+        )
+    marks = np.asarray(np.where(bounded, lower, middle))
+
+    def mark(chosen: list[int], label: str, **look: Any) -> None:
+        if (at := np.isin(sizes, chosen) & ~np.isnan(marks)).any():
+            ax.plot(sizes[at], marks[at], ls="", label=label, **look)
+
+    if curve.axis == "d":
+        mixtures = [d for d in curve if isinstance(curve.design.features[d - 1], Mixture)]
+        mark(mixtures, "mixture feature", marker="D", markersize=6, color=ORANGE)
+    mark(curve._peaks()[0], "peak", marker="o", markersize=13, fillstyle="none", color=RED)
+    label = "infinite risk"
+    for infinite, run in itertools.groupby(curve, lambda size: curve[size].is_infinite):
+        if infinite:
+            gap = list(run)
+            ax.axvspan(gap[0] - 0.5, gap[-1] + 0.5, color=GREY, alpha=0.2, lw=0, label=label)
+            label = "_nolegend_"
+
+    name = "normalised risk" if curve.normalized else "risk"
+    ax.set_ylabel(rf"$\log_{{10}}$ {name}" if scale == "exponent" else name)
+    ax.set_xlabel("features $d$" if curve.axis == "d" else "samples $n$")
+    ax.set_yscale("log" if scale == "log" else "linear")
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(frameon=False, fontsize="small")
+    return ax

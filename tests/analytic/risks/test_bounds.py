@@ -1,0 +1,73 @@
+import random
+
+import pytest
+
+import analytic
+import montecarlo
+from analytic import Design, Gaussian, Mixture
+from analytic.model.problem import Model, Problem
+from analytic.risks import bounds, steps
+from tests.helpers import gaussians, overlap
+
+
+def random_case(rng):
+    """A design that has a formula, and a model."""
+    n, wide = rng.randint(2, 9), Mixture(f"1e{rng.randint(-4, 0)}", mu=f"1e{rng.randint(0, 4)}")
+    spread = [Gaussian(f"{10 ** rng.uniform(-2, 2):.2g}") for _ in range(n + rng.randint(2, 9))]
+    design = rng.choice(
+        [
+            Design(n, spread),
+            Design(1, [*spread, wide, wide]),
+            gaussians(n, len(spread), wide),
+            Design(len(spread) + 3, [*spread[:n], wide]),
+        ]
+    )
+    beta = [rng.randint(-3, 3) for _ in design.features]
+    return design, rng.choice([{}, {"signal_sd": 2}, {"beta": beta, "noise_sd": 0}])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_crude_bounds_hold_the_formula(seed):
+    design, model = random_case(random.Random(seed))
+    problem = Problem.of(design.n, design.features, len(design), Model.read(design, **model))
+    limits, truth = bounds.crude(problem), analytic.risk(design, **model)
+    assert overlap(limits, truth) and limits.upper < float("inf")
+    assert overlap(analytic.risk_bounds(design, **model), truth)
+
+
+def test_where_a_certified_formula_exists_the_bounds_are_its_ball():
+    design = gaussians(20, 3, Mixture("1e-6"))
+    assert analytic.risk_bounds(design) == analytic.risk(design)
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        gaussians(20, 2, *[Mixture("1e-6")] * 4),
+        gaussians(6, 14, *[Mixture(1, mu="1e4")] * 3, Gaussian("0.1")),
+        Design(2, [Mixture("0.1")] * 12),
+    ],
+)
+def test_the_bounds_hold_the_simulation(design):
+    limits = analytic.risk_bounds(design, signal_sd=1)
+    estimate = montecarlo.risk(design, signal_sd=1, rtol=0.03)
+    assert limits.kind == "bounded" and limits.lower < estimate.value < limits.upper < float("inf")
+
+
+def test_the_bounds_of_a_covariance_hold_its_risk():
+    design = Design.from_covariance(2, [[0.5 ** abs(i - j) for j in range(8)] for i in range(8)])
+    model = {"beta": range(8)}
+    assert overlap(analytic.risk_bounds(design, **model), analytic.risk(design, **model))
+
+
+def test_scales_far_outside_float64():
+    limits = analytic.risk_bounds(gaussians(20, 28, Mixture(1, mu=9), Mixture(1, mu="1e100000")))
+    assert analytic.Value("1e199980") < limits < analytic.Value("1e200010")
+
+
+@pytest.mark.parametrize("sigma", ["0.01", "0.3", 3])
+def test_the_bound_on_a_gaussian_step_holds(sigma):
+    design = gaussians(3, 11, Gaussian(sigma))
+    pair = [Problem.of(3, design.features, d, Model(normalized=True)) for d in (11, 12)]
+    before, after = (analytic.risk(design, d, normalized=True) for d in (11, 12))
+    assert (after - before).upper < steps.bounded_step(*pair).upper < float("inf")

@@ -1,0 +1,210 @@
+import json
+import os
+import shlex
+import subprocess
+import sys
+import warnings
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import analytic
+import multidescent as md
+from montecarlo.checks.twins import TWINS, Twin
+from multidescent.cli.commands import cli
+from multidescent.cli.parsing import features
+from multidescent.grids.grids import run
+from tests.helpers import DATA
+
+FILES = json.loads((DATA / "files/expected.json").read_text())
+
+
+@pytest.fixture
+def call(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def call(line, code=0):
+        found = run(shlex.split(line))
+        out, err = capsys.readouterr()
+        assert found == code, err
+        return err if code == 2 else out
+
+    return call
+
+
+def test_a_value(call):
+    assert call("value theorem4_bound n=13 d=2 v2=1") == "-4/81 (exact)\n"
+    (row,) = json.loads(call("value inverse_chi2_mean df=4 nc=2 --digits 12 --json"))["rows"]
+    assert row["inverse_chi2_mean"]["value"] == "0.316060279414"  # (1 − 1/e)/2
+    assert call('value norm_moment "feature=mixture(1e-6)" n=20').startswith("16.01")
+
+
+def test_a_failed_cross_check_exits_with_1(call, monkeypatch):
+    assert "agrees" in call("value f_mean df1=3 df2=10 --crosscheck")
+    assert "not checked" in call("value f_mean df1=3 df2=2 --crosscheck", 1)
+    wrong = Twin(lambda *_, **__: md.Value.estimate(9, "0.01"))
+    monkeypatch.setitem(TWINS, analytic.risk, wrong)
+    assert "DISAGREES" in call("risk -n 20 --features gaussian --crosscheck", 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "gaussian*2 mixture(0.1, mu=2)",
+        "2xG, M(sigma=.1,mu=2)",
+        '[Gaussian()] * 2 + [Mixture("0.1", mu=2)]',
+    ],
+)
+def test_features_as_people_type_them(text):
+    assert features(text) == [md.Gaussian()] * 2 + [md.Mixture("0.1", mu=2)]
+
+
+def test_a_risk_from_files(call, tmp_path):
+    (tmp_path / "s.csv").write_text("variance\n" + "2.0\n" * 6)
+    (tmp_path / "b.txt").write_text("1 1 1 1 1 1")
+    np.save("c.npy", 2 * np.eye(6))
+    expected = "26/3 (exact)\n"  # 2·6·(1 − 2/6) + 2/(6 − 2 − 1)
+    assert call("risk -n 2 --variances s.csv --beta b.txt") == expected
+    assert call("risk -n 2 --covariance c.npy --signal-sd 1") == expected
+
+
+@pytest.mark.parametrize("row", FILES, ids=lambda row: row["arguments"])
+def test_files_as_programs_write_them(row, capsys, monkeypatch):
+    monkeypatch.chdir(DATA / "files")
+    code = run([*row["arguments"].split(), "--json"])
+    out, err = capsys.readouterr()
+    # The file's own name may hold the word, so look in warnings and refusals without it.
+    said = [x for x in err.splitlines() if x.startswith("multidescent: ")]
+    said = " ".join(said).replace(row["arguments"].split()[4], "")
+    if row.get("or_refuses") and code == 2:
+        assert "line 1" in said
+    elif "or_says" not in row or row["or_says"] not in said:
+        assert code == 0, err
+        value = json.loads(out)["rows"][0]["risk"]["value"]
+        assert float(Fraction(value)) == pytest.approx(row["value"], rel=1e-6)
+
+
+def test_columns_are_chosen_by_name(call, tmp_path):
+    (tmp_path / "t.csv").write_text("ev,b\n" + "2.0,1.0\n" * 6)
+    for line in (
+        "--variances t.csv --column ev --beta t.csv --beta-column b",
+        "--features gaussian(1)*6 --beta t.csv --column ev",
+    ):
+        expected = "26/3" if "variances" in line else "50/3"
+        assert call(f"risk -n 2 {line}") == f"{expected} (exact)\n"
+    assert "--column goes" in call(
+        "risk -n 2 --features g --beta t.csv --column b --beta-column b", 2
+    )
+
+
+def test_what_is_passed_over_is_named(capsys, tmp_path):
+    (path := tmp_path / "s.csv").write_text("Run\n" * 7 + "k,ev\n1,2.0\n2,2.0\n")
+    assert run(["risk", "-n", "9", "--variances", str(path)]) == 0
+    assert (
+        capsys.readouterr().err == f"{path}: passed over " + "'Run', " * 7 + "'k,ev' and 1 more\n"
+    )
+
+
+def test_a_warning_is_one_plain_line(capsys, monkeypatch):
+    def risk(*_, **__):
+        warnings.warn("two\n  lines", stacklevel=1)
+        return md.Value(1)
+
+    monkeypatch.setattr(md, "risk", risk)
+    assert run(["risk", "-n", "9", "--features", "gaussian"]) == 0
+    assert capsys.readouterr() == ("1 (exact)\n", "multidescent: warning: two lines\n")
+
+
+def test_a_curve(call, tmp_path):
+    out = call('curve -n 13 --features "gaussian mixture(1e-4) gaussian" --normalized')
+    assert all(number in out for number in ("0.0909091", "1.09251", "0.5518"))
+    call("curve --features gaussian*3 --samples 5..6 -o c.csv -o c.svg --fractions")
+    assert "\n6,3/2,exact" in (tmp_path / "c.csv").read_text()
+    assert "<svg" in (tmp_path / "c.svg").read_text(encoding="utf-8")
+
+
+def test_a_design_is_saved_and_read_back(call):
+    call("design -n 30 --peaks '4, 2' -o peaks.json")
+    call("curve --design peaks.json --seed 1 -o again.json")
+    assert md.load("again.json").peaks == [2, 4] and md.load("again.json").seed == 1
+    record = json.loads(call("design -n 3 --pattern du --normalized --prove --json"))
+    assert record["curve"]["method"] == "bounds"
+
+
+def test_verify(call, tmp_path):
+    assert "6 proved" in call("verify theorem4a n=20..21 d=1..3 v2=0.5 -o rows.md")
+    assert (tmp_path / "rows.md").read_text().count("proved") == 6
+    assert "refuted" in call("verify theorem4b", 1)
+    assert "inapplicable" in call("verify theorem4a n=9 d=7", 1)
+    assert "repaired as: theorem4b-repaired" in call("claims theorem4b")
+
+
+def test_a_table(call, tmp_path):
+    call("table theorem4_bound n=13,50 d=1..2 v2=1 --across n --fractions --caption 5% -o t.tex")
+    latex = (tmp_path / "t.tex").read_text()
+    assert r"$2$ & $-\frac{4}{81}$ & $-\frac{41}{414}$" in latex and r"\caption{5\%}" in latex
+
+
+def test_the_demo(call):
+    out = call("demo")
+    assert out.count("agrees") == 3
+    assert all(text in out for text in ("1.09251", "-37/324", "-4/81", "[3, 6, 10]"))
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("valu", "No such command"),
+        ("value base_cas n=3", "nearest are base_case"),
+        ("value base_case", "needs a value for n"),
+        ("value base_case n=1,5", "point for decimals"),
+        ("value base_case n=2**3", "must be a number"),
+        ("value base_case n=3 --digits 1000000000", "at most 10,000"),
+        ("value theorem4_bound n=13 d=9 v2=1", "needs d + 2 < √(2n)"),
+        ("value risk design=none.json", "No such file"),
+        ("value risk design=3 d=1", "No such file"),
+        ("value norm_moment feature=1 n=3", "features must read like"),
+        ("risk -n 9", "exactly one"),
+        ("risk -n 9 --features mixture(1,5)", "mu=2"),
+        ("risk -n 9 --features gaussian*999999999", "at most"),
+        ("risk -n 9 --variances none.csv", "does not exist"),
+        ("curve -n 9 --features gaussian -o c.xlsx", "output's extension"),
+        ("curve -n 9 --features gaussian -o no/c.csv", "folder"),
+        ("curve -n 9 --features gaussian -d x", "d must be a number"),
+        ("design -n 30 --peaks 3,4", "adjacent"),
+        ("design -n 30", "either"),
+        ("design -n 30 --peaks 3 --noise-sd 2", "normalised loss"),
+        ("curve --features gaussian --samples 3..4 -d 1", "takes no -d"),
+        ("risk -n 9 --features gaussian --rank 1", "--rank goes"),
+        ("risk -n 9 --features gaussian --column a", "--column goes"),
+        ("risk -n 9 --features gaussian --beta-column a", "--beta-column goes"),
+        ("risk -n 9 --features mixture(mu=2)", "needs its sigma"),
+        ("risk --features gaussian", "give the number of samples"),
+        ("verify theorem4", "nearest"),
+        ("table n=3", "at least one function"),
+        ("table base_case n=3 n=4", "once"),
+    ],
+)
+def test_bad_input_gets_one_line_and_exits_with_2(call, line, message):
+    error = call(line, 2)
+    assert message in error and error.count("\n") == 1
+
+
+def test_a_failed_or_interrupted_run_leaves_the_file(call, tmp_path, monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    (tmp_path / "t.csv").write_text("old")
+    call("table base_case n=3,2.5 -o t.csv", 2)
+    monkeypatch.setattr(os, "fsync", interrupt)
+    call("table base_case n=3,4 -o t.csv", 130)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_help_has_examples_and_imports_nothing_heavy(call):
+    assert all("multidescent " in call(f"{name} --help") for name in cli.commands)
+    command = [sys.executable, "-X", "importtime", "-m", "multidescent", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "Examples" in done.stdout
+    assert not any(name in done.stderr for name in ("numpy", "sympy", "mpmath", "flint"))
