@@ -1,46 +1,53 @@
-"""Closed forms, integrals and proved bounds for multiple descent. Every result is a `Value`."""
+"""Closed forms, integrals and proved bounds for multiple descent. Every result is a `Value`.
 
-from .distributions import (
-    chi2_cdf,
-    chi2_moment,
-    chi2_tail,
-    f_mean,
-    f_moment,
-    inverse_chi2_mean,
-    mixture_cdf,
-    mixture_map,
-    mixture_moment,
-    mixture_pdf,
-    mixture_quantile,
-    norm_moment,
-)
-from .errors import (
-    CalculatorError,
-    HypothesisError,
-    InputError,
-    LimitError,
-    NoFormulaError,
-    UndecidedError,
-)
-from .model import Design, Gaussian, Mixture
-from .paper import (
-    base_case,
-    descent_threshold,
-    inverse_z_bound,
-    inverse_z_mean,
-    isotropic_risk,
-    residual_ratio_bound,
-    residual_ratio_mean,
-    sharp_descent_threshold,
-    signal_threshold,
-    theorem4_bound,
-    theorem4_step,
-    theorem6_bound,
-    trace_g2_mean,
-    trace_g_mean,
-)
-from .risks import asymptotic_risk, bias, risk, risk_bounds, variance
-from .values import Value
+Names are imported on first use, so that `--help` can read `arguments` without NumPy and Arb.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .distributions import (
+        chi2_cdf,
+        chi2_moment,
+        chi2_tail,
+        f_mean,
+        f_moment,
+        inverse_chi2_mean,
+        mixture_cdf,
+        mixture_map,
+        mixture_moment,
+        mixture_pdf,
+        mixture_quantile,
+        norm_moment,
+    )
+    from .errors import (
+        CalculatorError,
+        HypothesisError,
+        InputError,
+        LimitError,
+        NoFormulaError,
+        UndecidedError,
+    )
+    from .model import Design, Gaussian, Mixture
+    from .paper import (
+        base_case,
+        descent_threshold,
+        inverse_z_bound,
+        inverse_z_mean,
+        isotropic_risk,
+        residual_ratio_bound,
+        residual_ratio_mean,
+        sharp_descent_threshold,
+        signal_threshold,
+        theorem4_bound,
+        theorem4_step,
+        theorem6_bound,
+        trace_g2_mean,
+        trace_g_mean,
+    )
+    from .risks import asymptotic_risk, bias, risk, risk_bounds, variance
+    from .values import Value
 
 __all__ = [
     "CalculatorError",
@@ -85,3 +92,17 @@ __all__ = [
     "trace_g_mean",
     "variance",
 ]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+if not TYPE_CHECKING:  # or type checkers would accept any name
+
+    def __getattr__(name):
+        folders = ("errors", "values", "model", "distributions", "paper", "risks")
+        for folder in folders if name in __all__ else ():
+            if (found := getattr(import_module(f".{folder}", __name__), name, None)) is not None:
+                return globals().setdefault(name, found)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

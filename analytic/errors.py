@@ -1,4 +1,9 @@
-"""The errors that all three packages raise."""
+"""The errors that all three packages raise, and their way to warn."""
+
+import inspect
+import warnings
+
+_PACKAGES = ("analytic", "montecarlo", "multidescent")
 
 
 class CalculatorError(ValueError):
@@ -23,3 +28,11 @@ class NoFormulaError(CalculatorError):
 
 class UndecidedError(CalculatorError):
     """What is known about a number does not answer the question."""
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    """Warn at the user's own line, however deep the call."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _PACKAGES:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

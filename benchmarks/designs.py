@@ -8,7 +8,7 @@ from typing import Any
 
 import multidescent as md
 from analytic import CalculatorError
-from multidescent.curves.result import sign
+from multidescent.curves.steps import sign
 from multidescent.designing.peaks import last_peak
 
 from .measuring import pool, show

@@ -8,22 +8,23 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .version import __version__ as __version__
+
 if TYPE_CHECKING:
     import analytic
     import montecarlo
     from analytic import Design, Gaussian, Mixture, Value
 
     from .catalogue import claims
-    from .curves import Curve
+    from .curves import Curve, curve, load, sample_curve, save
     from .designing import design_pattern, design_peaks
-    from .files import load, save
     from .grids import fixed
     from .paper import figures
-    from .risks import curve, risk, sample_curve
+    from .risks import risk
     from .tables import RawLatex, Table, table
-    from .verifying import Claim, Report, verify
+    from .verdicts import verify
+    from .verifying import Claim, Report
 
-__version__ = "0.1.0"
 __all__ = [
     "Claim",
     "Curve",
@@ -52,20 +53,15 @@ __all__ = [
 
 _HOMES = {
     "analytic": "Design Gaussian Mixture Value",
-    ".risks": "curve risk sample_curve",
     ".catalogue": "claims",
-    ".curves": "Curve",
-    ".designing.patterns": "design_pattern",
-    ".designing.peaks": "design_peaks",
+    ".curves": "Curve curve load sample_curve save",
+    ".designing": "design_pattern design_peaks",
     ".grids": "fixed",
     ".paper": "figures",
-    ".files": "load save",
-    ".tables.building": "table",
-    ".tables.text": "RawLatex",
-    ".tables.writing": "Table",
-    ".verifying.claim": "Claim",
-    ".verifying.report": "Report",
-    ".verifying.running": "verify",
+    ".risks": "risk",
+    ".tables": "RawLatex Table table",
+    ".verdicts": "verify",
+    ".verifying": "Claim Report",
 }
 
 

@@ -1,3 +1,3 @@
-from .paper import main
+from .cli import main
 
 main()

@@ -65,7 +65,7 @@ def moment_by_integral(df: arb, order: Exact, nc: arb, goal: int) -> arb:
 
 def _central(df: Value, order: Value) -> Value:
     """2^r Γ(df/2 + r)/Γ(df/2)."""
-    r = order._exact
+    r = order.exact_form
     if type(r) is Exact and r.is_integer:
         factors = [df + 2 * i for i in (range(int(r)) if r >= 0 else range(int(r), 0))]
         while len(factors) > 1:  # in pairs, so that long products stay balanced
@@ -83,22 +83,22 @@ def _central(df: Value, order: Value) -> Value:
 
 
 def _moment(df: Value, order: Value, nc: Value, digits: int) -> Value:
-    r = order._exact
+    r = order.exact_form
     if parameters.is_false(lambda: df + 2 * order > 0):
-        return Value(math.inf)._labelled("the moment diverges")
+        return Value(math.inf).labelled("the moment diverges")
     if nc == 0:
-        return _central(df, order)._labelled("closed form")
+        return _central(df, order).labelled("closed form")
     if type(r) is Exact and r.is_integer and r >= 0:
         if r > MAX_WHOLE_NONCENTRAL_ORDER:
             raise LimitError(
                 f"a whole order must be at most {MAX_WHOLE_NONCENTRAL_ORDER:,} when nc > 0; got {r}"
             )
-        return laplace.whole_chi2_moment(df, int(r), nc, Value(1))._labelled("closed form")
+        return laplace.whole_chi2_moment(df, int(r), nc, Value(1)).labelled("closed form")
     if df.is_symbolic or order.is_symbolic or nc.is_symbolic:
         import sympy
 
         series = sympy.hyper([-order.exact], [df.exact / 2], -nc.exact / 2)
-        return (_central(df, order) * series)._labelled("closed form")
+        return (_central(df, order) * series).labelled("closed form")
     k, lam = inputs.rational("df", df), inputs.rational("nc", nc)
     return accuracy.certify(
         lambda goal: moment_in_nc(balls.ball(k), r, goal)(balls.ball(lam)),
@@ -155,7 +155,7 @@ def f_moment(
     bottom = _moment(k2, -r, _read("nc2", nc2, zero=True), count)
     if top.is_infinite or bottom.is_infinite:
         return accuracy.deliver(Value(math.inf), digits, "the moment diverges")
-    scale = (k2 / k1)._labelled("closed form", count) ** r
+    scale = (k2 / k1).labelled("closed form", count) ** r
     return accuracy.deliver(scale * top * bottom, digits, "product of two χ² moments")
 
 

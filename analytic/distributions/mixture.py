@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from flint import arb
 
-from ..errors import InputError, LimitError
+from ..errors import InputError, LimitError, NoFormulaError
 from ..exact import ZERO, Exact, Number, balls, inputs
-from ..model import Feature, as_feature
+from ..model import Component, Feature, Law, as_feature, read_law
 from ..values import Value, accuracy
 from . import norms
 
@@ -28,30 +28,41 @@ def _normal_tail(z: arb) -> arb:
     return (z / arb(2).sqrt()).erfc() / 2
 
 
-def mixture_pdf(feature: Feature, x: Number, *, digits: int | None = None) -> Value:
-    """The density at x: the mean of the normal densities about −μ, 0 and μ."""
-    law, point = _law(feature), inputs.rational("x", x)
-    gaps = [point - law.mu, point, point + law.mu]
-
-    def enclose(goal: int) -> arb:
-        sigma = _sigma(law)
-        total = sum((-(balls.ball(gap**2) / sigma**2) / 2).exp() for gap in gaps)
-        return total / (3 * sigma * (2 * arb.pi()).sqrt())
-
-    return accuracy.certify(enclose, inputs.digit_count(digits), "sum of three normal densities")
+def _components(feature: Law) -> tuple[tuple[Component, ...], str]:
+    """The law's Gaussian components, and how many they are in words."""
+    parts = read_law("feature", feature).components
+    if not parts:
+        raise NoFormulaError(f"this formula needs Gaussian components; got the law {feature!r}")
+    if not all(part.variance for part in parts):
+        raise InputError(f"feature must have sigma > 0 to have a density; got {feature}")
+    return parts, "three" if len(parts) == 3 else str(len(parts))
 
 
-def mixture_cdf(feature: Feature, x: Number, *, digits: int | None = None) -> Value:
-    """P(b ≤ x): the mean of the normal distribution functions about −μ, 0 and μ."""
-    law, point = _law(feature), inputs.rational("x", x)
-    if not point:
+def mixture_pdf(feature: Law, x: Number, *, digits: int | None = None) -> Value:
+    """The density at x: the weighted sum of the components' normal densities."""
+    (parts, count), point = _components(feature), inputs.rational("x", x)
+
+    def density(part: Component) -> arb:
+        variance = balls.ball(part.variance)
+        height = (-balls.ball((point - part.mean) ** 2) / variance / 2).exp()
+        return balls.ball(part.weight) * height / (2 * arb.pi() * variance).sqrt()
+
+    method = f"sum of {count} normal densities"
+    return accuracy.certify(lambda _: sum(map(density, parts)), inputs.digit_count(digits), method)
+
+
+def mixture_cdf(feature: Law, x: Number, *, digits: int | None = None) -> Value:
+    """P(b ≤ x): the weighted sum of the components' normal distribution functions."""
+    (parts, count), point = _components(feature), inputs.rational("x", x)
+    if not point and sorted(parts) == sorted((w, -m, v) for w, m, v in parts):
         return accuracy.deliver(Value("1/2"), digits, "symmetry")
-    gaps = [point - law.mu, point, point + law.mu]
-    return accuracy.certify(
-        lambda goal: sum(_normal_tail(-balls.ball(gap) / _sigma(law)) for gap in gaps) / arb(3),
-        inputs.digit_count(digits),
-        "sum of three normal tails",
-    )
+
+    def mass(part: Component) -> arb:
+        z = balls.ball(part.mean - point) / balls.ball(part.variance).sqrt()
+        return balls.ball(part.weight) * _normal_tail(z)
+
+    method = f"sum of {count} normal tails"
+    return accuracy.certify(lambda _: sum(map(mass, parts)), inputs.digit_count(digits), method)
 
 
 def _invert(law: Feature, tail: Exact, normal_point: Exact | None, digits: int | None) -> Value:

@@ -80,7 +80,7 @@ def norm_moment(
     if 2 * r <= -n:
         return accuracy.deliver(Value(math.inf), digits, "the moment diverges")
     if isinstance(law, Gaussian):
-        scale = Value(law.variance)._labelled("given", count + 1) ** r
+        scale = Value(law.variance).labelled("given", count + 1) ** r
         return accuracy.deliver(scale * chi2.chi2_moment(n, r), digits, "closed form")
     if r.is_integer and r >= 0:
         moments = [

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 import numbers
 import re
-import warnings
 from collections.abc import Iterable, Mapping
 from contextvars import ContextVar
 from decimal import Decimal, InvalidOperation
@@ -14,7 +13,7 @@ from typing import Any, TypeAlias
 from flint import arb, fmpq, fmpz
 from mpmath import libmp
 
-from ..errors import InputError, LimitError
+from ..errors import InputError, LimitError, warn
 from .rationals import Exact, on_irrational
 
 Number: TypeAlias = Any
@@ -64,18 +63,18 @@ def _read(name: str, number: Number) -> Exact:
         raise InputError(f"{name} must be a number; got {number}")
     if isinstance(number, numbers.Rational):
         return Exact(fmpq(int(number.numerator), int(number.denominator)))
-    if isinstance(getattr(number, "_exact", None), Exact):
-        return number._exact
+    if isinstance(getattr(number, "exact_form", None), Exact):
+        return number.exact_form
     ball = isinstance(number, arb) and number.is_finite() and not number.is_exact()
     formula = hasattr(number, "free_symbols") and getattr(number, "is_Number", True) is False
-    if ball or formula or hasattr(number, "_exact"):
+    if ball or formula or hasattr(number, "exact_form"):
         if (rounder := on_irrational.get()) and (rounded := rounder(number)) is not None:
             return rounded
         if getattr(number, "method", "") == ROUNDED and number.kind == "converged":
             # As a parameter it defines the problem, like the float that it came from.
-            return _read_text(name, libmp.to_str(number._pair[0], DEFAULT_DIGITS))
+            return _read_text(name, libmp.to_str(number.pair[0], DEFAULT_DIGITS))
         if ball:
-            warnings.warn(f"{name} is taken to be the midpoint of {number}", stacklevel=2)
+            warn(f"{name} is taken to be the midpoint of {number}")
     if getattr(number, "is_Float", False) and number._prec <= 53 and 1e-300 < abs(number) < 1e300:
         number = float(number)  # SymPy wraps the floats that users type
     if hasattr(number, "_mpf_") and not getattr(number, "is_NumberSymbol", False):

@@ -101,7 +101,7 @@ def enclose(
 ) -> balls.Interval:
     """Ends that agree to `bits` bits, unless it is a zero in disguise or its `leaves` are wide."""
     if leaves is None:
-        leaves = {symbol: value._ends(bits) for symbol, value in held(expression).items()}
+        leaves = {symbol: value.ends(bits) for symbol, value in held(expression).items()}
     guards = _GUARDS[:2] if leaves else _guards(expression)
     for guard in guards:
         with balls.precision(bits + guard):

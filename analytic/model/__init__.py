@@ -1,11 +1,15 @@
 """Laws, designs and model arguments, and the problem that they pose."""
 
 from . import rotation
-from .design import MAX_FEATURES, MAX_SAMPLES, Design
+from .design import MAX_FEATURES, MAX_SAMPLES, Design, eigenfeatures, feature_runs, with_covariance
 from .features import Feature, Gaussian, Mixture, as_feature
-from .problem import Group, Model, Problem, read_size
+from .law import SAVED, Component, Law, read_law
+from .problem import Group, Problem, read_size
+from .reading import Model
+from .scope import LEAST_SQUARES, Scope
 
 __all__ = [
-    "Design", "Feature", "Gaussian", "Group", "MAX_FEATURES", "MAX_SAMPLES", "Mixture", "Model",
-    "Problem", "as_feature", "read_size", "rotation",
+    "Component", "Design", "Feature", "Gaussian", "Group", "LEAST_SQUARES", "Law", "MAX_FEATURES",
+    "MAX_SAMPLES", "Mixture", "Model", "Problem", "SAVED", "Scope", "as_feature", "eigenfeatures",
+    "feature_runs", "read_law", "read_size", "rotation", "with_covariance",
 ]  # fmt: skip

@@ -4,36 +4,36 @@ from __future__ import annotations
 
 import html
 import itertools
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from ..covariance import Covariance, roundoff
-from ..errors import CalculatorError, InputError
+from ..errors import CalculatorError, InputError, warn
 from ..exact import Number, inputs
-from .features import Feature, Gaussian, Mixture, as_feature
+from .features import Gaussian
+from .law import Law, read_law
 
 MAX_FEATURES = 10**6
 MAX_SAMPLES = 10**9
 _RUNS_SHOWN = 60
 
 
-@dataclass(frozen=True, init=False, repr=False)
+@dataclass(frozen=True, init=False, repr=False, eq=False)
 class Design:
     """n samples of independent features. The model of size d uses the first d of them."""
 
     n: int
-    features: tuple[Feature, ...]
+    features: tuple[Any, ...]  # each a Law
     _covariance: Covariance | None
 
-    def __init__(self, n: Number, features: Iterable[Feature]) -> None:
+    def __init__(self, n: Number, features: Iterable[Law]) -> None:
         items = tuple(inputs.listing("features", features, MAX_FEATURES))
         if not items:
             raise InputError("features must hold at least one feature; got none")
         for index, item in enumerate(items):
-            if not isinstance(item, Gaussian | Mixture):
-                as_feature(f"features[{index}]", item)
+            if not isinstance(item, Law):
+                read_law(f"features[{index}]", item)
         object.__setattr__(self, "n", inputs.whole("n", n, 1, MAX_SAMPLES))
         object.__setattr__(self, "features", items)
         object.__setattr__(self, "_covariance", None)
@@ -61,7 +61,7 @@ class Design:
         if rank is None:
             doubts = roundoff.doubts([feature.variance for feature in features])
         for doubt in doubts:
-            warnings.warn(doubt, stacklevel=2)
+            warn(doubt)
         return cls(n, features)
 
     @classmethod
@@ -73,34 +73,37 @@ class Design:
         """
         matrix = Covariance(covariance, rank)
         for doubt in matrix.doubts:
-            warnings.warn(doubt, stacklevel=2)
-        return cls._of_matrix(n, matrix)
+            warn(doubt)
+        return with_covariance(cls(n, eigenfeatures(matrix)), matrix)
 
-    @classmethod
-    def _of_matrix(cls, n: Number, matrix: Covariance) -> Design:
-        design = cls(n, map(Gaussian.from_variance, matrix.variances))
-        object.__setattr__(design, "_covariance", matrix)
-        if matrix.rotates:
-            for feature in design.features:
-                object.__setattr__(feature, "along_eigenvector", True)
-        return design
+    @property
+    def covariance(self) -> Covariance | None:
+        """The matrix of a design that was made from one."""
+        return self._covariance
 
     def with_n(self, n: Number) -> Design:
         """The same features with another number of samples."""
-        design = Design(n, self.features)
-        object.__setattr__(design, "_covariance", self._covariance)
-        return design
+        return with_covariance(Design(n, self.features), self._covariance)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Design) or (self.n, self.covariance) != (
+            other.n,
+            other.covariance,
+        ):
+            return False
+        # The last digits of a matrix's eigenvalues vary with the machine.
+        return self.covariance is not None or self.features == other.features
+
+    def __hash__(self) -> int:
+        return hash((self.n, self.covariance or self.features))
 
     def __len__(self) -> int:
         return len(self.features)
 
-    def _runs(self) -> list[tuple[Feature, int]]:
-        return [(feature, len(list(run))) for feature, run in itertools.groupby(self.features)]
-
     def __repr__(self) -> str:
         if self._covariance is not None:
             return f"<Design of n={self.n} from a {len(self)}×{len(self)} covariance matrix>"
-        runs = self._runs()
+        runs = feature_runs(self)
         if len(runs) > _RUNS_SHOWN:
             first, last = self.features[0], self.features[-1]
             return f"<Design of n={self.n} with {len(self):,} features: {first}, ..., {last}>"
@@ -113,7 +116,7 @@ class Design:
         return f"Design({self.n}, {' + '.join(parts)})"
 
     def _repr_html_(self) -> str:
-        runs, rows, end = self._runs(), [], 0
+        runs, rows, end = feature_runs(self), [], 0
         for feature, count in runs[:_RUNS_SHOWN]:
             places = f"{end + 1}" if count == 1 else f"{end + 1}–{end + count}"
             rows.append(f"<tr><td>{places}</td><td>{html.escape(repr(feature))}</td></tr>")
@@ -122,3 +125,20 @@ class Design:
             rows.append(f"<tr><td>{end + 1}–{len(self)}</td><td>…</td></tr>")
         head = f"<caption>Design, n = {self.n}</caption><tr><th>d</th><th>feature</th></tr>"
         return f"<table>{head}{''.join(rows)}</table>"
+
+
+def eigenfeatures(matrix: Covariance) -> list[Gaussian]:
+    features = list(map(Gaussian.from_variance, matrix.variances))
+    for feature in features:
+        object.__setattr__(feature, "along_eigenvector", matrix.rotates)
+    return features
+
+
+def with_covariance(design: Design, matrix: Covariance | None) -> Design:
+    """Finish a new design whose features are this matrix's eigenvalues."""
+    object.__setattr__(design, "_covariance", matrix)
+    return design
+
+
+def feature_runs(design: Design) -> list[tuple[Law, int]]:
+    return [(feature, len(list(run))) for feature, run in itertools.groupby(design.features)]

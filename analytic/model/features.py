@@ -1,31 +1,52 @@
-"""The two laws that a feature can have."""
+"""The paper's two laws."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from ..errors import InputError
-from ..exact import ZERO, Exact, Number, inputs
+import numpy as np
+
+from ..errors import NoFormulaError
+from ..exact import ONE, ZERO, Exact, Number, inputs
 from ..expressions import symbolic
 from ..values import Value
+from .law import Component, Law, read_law
 
 
 def _literal(number: Exact) -> str:
     return repr(number) if repr(number).isdigit() else f'"{number}"'
 
 
+class _Labelled(Law):
+    """μu + σw, with a label u uniform on {−1, 0, 1} and w standard normal."""
+
+    sigma: Any
+    mu: Any
+    noise_variance: Any
+
+    def draw(self, rng: np.random.Generator, shape: Any) -> np.ndarray:
+        labels = rng.integers(-1, 2, shape)
+        return float(self.mu) * labels + float(self.sigma) * rng.standard_normal(shape)
+
+    @property
+    def components(self) -> tuple[Component, ...]:  # type: ignore[override]
+        return tuple(Component(ONE / 3, u * self.mu, self.noise_variance) for u in (1, 0, -1))
+
+
 @dataclass(frozen=True, init=False, repr=False)
-class Gaussian:
+class Gaussian(_Labelled):
     """The law N(0, σ²). `Gaussian(0)` keeps its place in a design but carries no information."""
 
     variance: Exact
+    saved_as = "gaussian"
 
     def __init__(self, sigma: Number = 1) -> None:
         root = Value(sigma, "sigma") if symbolic.is_sympy(sigma) else sigma
-        formula = isinstance(root, Value) and symbolic.is_sympy(root._exact)
-        if formula and not root.is_symbolic and type((root**2)._exact) is Exact and root > 0:
+        formula = isinstance(root, Value) and symbolic.is_sympy(root.exact_form)
+        if formula and not root.is_symbolic and type((root**2).exact_form) is Exact and root > 0:
             variance = inputs.rational("sigma²", root**2, 2 * inputs.MAX_EXPONENT)
         else:
             variance = inputs.nonnegative("sigma", sigma) ** 2
@@ -38,6 +59,14 @@ class Gaussian:
         exact = inputs.nonnegative("variance", variance, 2 * inputs.MAX_EXPONENT + 1)
         object.__setattr__(feature, "variance", exact)
         return feature
+
+    @classmethod
+    def from_parameters(cls, record: Mapping[str, Any]) -> Law:
+        return cls.from_variance(record["variance"])
+
+    @property
+    def is_zero(self) -> bool:  # type: ignore[override]
+        return not self.variance
 
     @property
     def sigma(self) -> Any:
@@ -69,11 +98,12 @@ class Gaussian:
 
 
 @dataclass(frozen=True, init=False, repr=False)
-class Mixture:
+class Mixture(_Labelled):
     """The paper's law ⅓N(−μ, σ²) + ⅓N(0, σ²) + ⅓N(μ, σ²)."""
 
     sigma: Exact
     mu: Exact
+    saved_as = "mixture"
 
     def __init__(self, sigma: Number, *, mu: Number = 1) -> None:
         object.__setattr__(self, "sigma", inputs.positive("sigma", sigma))
@@ -89,6 +119,9 @@ class Mixture:
         """σ² + 2μ²/3."""
         return self.sigma**2 + 2 * self.mu**2 / 3
 
+    def simplest(self) -> Law:
+        return self if self.mu else Gaussian(self.sigma)
+
     def __repr__(self) -> str:
         mu = "" if self.mu == 1 else f", mu={_literal(self.mu)}"
         return f"Mixture({_literal(self.sigma)}{mu})"
@@ -98,10 +131,7 @@ Feature: TypeAlias = Gaussian | Mixture
 
 
 def as_feature(name: str, thing: object) -> Feature:
-    """The feature, with a mixture of μ = 0 read as the Gaussian that it is."""
-    if not isinstance(thing, Gaussian | Mixture):
-        raise InputError(
-            f"{name} must be a feature such as Gaussian() or Mixture(0.1); "
-            f"got {inputs.brief(thing)}"
-        )
-    return Gaussian(thing.sigma) if isinstance(thing, Mixture) and not thing.mu else thing
+    """For the formulas of one feature that know the paper's laws alone."""
+    if not isinstance(law := read_law(name, thing), Feature):
+        raise NoFormulaError(f"this formula cannot handle the law {law!r}")
+    return law

@@ -1,83 +1,25 @@
-"""The model arguments that every risk takes, and the problem that they pose at one size."""
+"""The problem that a design and the model arguments pose at one size."""
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from ..errors import InputError
+from ..errors import InputError, NoFormulaError
 from ..exact import ONE, ZERO, Exact, Number, inputs
-from .design import MAX_FEATURES, Design
-from .features import Feature, Gaussian, Mixture, as_feature
-
-
-@dataclass(frozen=True)
-class Model:
-    """The noise, the signal and the normalisation, checked against a design."""
-
-    noise_sd: Exact = ONE
-    signal_sd: Exact = ZERO
-    beta: tuple[Exact, ...] | None = None
-    omitted_signal: bool = False
-    normalized: bool = False
-
-    @classmethod
-    def read(
-        cls,
-        design: Design,
-        noise_sd: Number = 1,
-        signal_sd: Number = 0,
-        beta: Iterable[Number] | None = None,
-        omitted_signal: bool = False,
-        normalized: bool = False,
-    ) -> Model:
-        if not isinstance(design, Design):
-            raise InputError(f"design must be a Design(n, features); got {inputs.brief(design)}")
-        rho, fixed = inputs.nonnegative("signal_sd", signal_sd), None
-        if beta is not None:
-            if rho:
-                raise InputError(
-                    f"give beta or signal_sd, not both; got signal_sd={rho} and a beta"
-                )
-            entries = inputs.listing("beta", beta, MAX_FEATURES)
-            if len(entries) != len(design):
-                raise InputError(
-                    f"beta must have one entry for each of the design's {len(design)} features; "
-                    f"got {len(entries)}"
-                )
-            fixed = tuple(inputs.rational(f"beta[{j}]", b) for j, b in enumerate(entries))
-            turned = any(getattr(f, "along_eigenvector", False) for f in design.features)
-            if turned and design._covariance is None:
-                warnings.warn(
-                    "these features are a covariance's eigenvalues, so beta is read along its "
-                    "eigenvectors. For beta in the matrix's coordinates, pass the design itself, "
-                    "or design.with_n(n), in place of design.features",
-                    stacklevel=3,
-                )
-        return cls(
-            inputs.nonnegative("noise_sd", noise_sd),
-            rho,
-            fixed,
-            inputs.flag("omitted_signal", omitted_signal),
-            inputs.flag("normalized", normalized),
-        )
-
-    def arguments(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def squares(self, length: int) -> list[Exact]:
-        """E β_j² for each feature."""
-        return [self.signal_sd**2] * length if self.beta is None else [b * b for b in self.beta]
+from .design import Design
+from .features import Gaussian, Mixture
+from .law import Law
+from .reading import Model
 
 
 def read_size(design: Design, d: Number | None) -> int:
     size = len(design) if d is None else inputs.whole("d", d)
     if size > len(design):
         raise InputError(f"d must be at most the design's {len(design)} features; got {size}")
-    if size < len(design) and design._covariance is not None:
+    if size < len(design) and design.covariance is not None:
         raise InputError(
             f"d must be the full size, {len(design)}, for a design made from a covariance matrix; "
             f"got {size}. For the first d coordinates, pass the leading d×d block"
@@ -89,7 +31,7 @@ def read_size(design: Design, d: Number | None) -> int:
 class Group:
     """`count` features with one law. `signal` is the sum of their E β_j²."""
 
-    feature: Feature
+    feature: Any  # a Law, of a class that the method's Scope names
     count: int
     signal: Exact
 
@@ -103,27 +45,34 @@ class Problem:
     noise: Exact = ONE
     omitted: Exact = ZERO
     scale: Exact = ONE
+    model: Model = field(default_factory=Model)
 
     @classmethod
-    def of(cls, n: int, features: Sequence[Feature], d: int, model: Model) -> Problem:
-        squares, totals = model.squares(len(features)), dict[Feature, tuple[int, Exact]]()
+    def of(cls, n: int, features: Sequence[Law], d: int, model: Model) -> Problem:
+        squares, totals = model.squares(len(features)), dict[Law, tuple[int, Exact]]()
         for feature, square in zip(features[:d], squares, strict=False):
-            law = as_feature("feature", feature)
-            if law.noise_variance:
+            if not (law := feature.simplest()).is_zero:
                 count, signal = totals.get(law, (0, ZERO))
                 totals[law] = count + 1, (signal + square if square else signal)
         omitted = ZERO
         if model.omitted_signal:
-            left_out = zip(features[d:], squares[d:], strict=True)
-            omitted = sum((f.variance * square for f, square in left_out if square), ZERO)
+            left_out = [pair for pair in zip(features[d:], squares[d:], strict=True) if pair[1]]
+            if any(f.mean for f, _ in left_out):
+                raise NoFormulaError("an omitted feature acts as noise only if its mean is 0")
+            omitted = sum((f.variance * square for f, square in left_out), ZERO)
         groups = tuple(Group(law, *total) for law, total in totals.items())
         scale = ONE / d**2 if model.normalized else ONE
-        return cls(n, groups, model.noise_sd**2 + omitted, omitted, scale)
+        return cls(n, groups, model.noise_sd**2 + omitted, omitted, scale, model)
 
     @cached_property
     def d(self) -> int:
         """The number of features that count towards the threshold."""
         return sum(group.count for group in self.groups)
+
+    @cached_property
+    def laws(self) -> tuple[Law, ...]:
+        """One law of each class."""
+        return tuple({type(group.feature): group.feature for group in self.groups}.values())
 
     @cached_property
     def mixtures(self) -> tuple[Group, ...]:

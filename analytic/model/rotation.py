@@ -5,19 +5,22 @@ docs/derivations.md derives the bound.
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import dataclass, replace
 
 from flint import arb
 
 from ..covariance import QUICK_SIZE, Covariance, Eigenbasis
-from ..errors import LimitError
+from ..errors import LimitError, warn
 from ..exact import ONE, ZERO, Exact, balls
 from ..values import Kind, Value, accuracy
 from .design import Design
-from .features import Feature, Gaussian
-from .problem import Model, Problem
+from .features import Gaussian
+from .law import Law
+from .problem import Problem
+from .reading import Model
+from .scope import LEAST_SQUARES, Scope
 
+SCOPE = Scope((Gaussian,), LEAST_SQUARES)
 DEFAULT_DIGITS = 10
 _BITS = 128
 _MAX_GROWTH = 10**6
@@ -36,7 +39,7 @@ class Rotated:
     That lies between (√R − √slip)²/(1 + relative) and (√R + √slip)²·(1 + relative), before scaling.
     """
 
-    features: tuple[Feature, ...]
+    features: tuple[Law, ...]
     model: Model
     relative: Exact = ZERO
     slip: Exact = ZERO
@@ -54,9 +57,9 @@ class Rotated:
             if proved:
                 fallen = (low.sqrt() - shift).lower().max(0) ** 2 / (1 + factor)
                 ends = balls.ends(fallen)[0], balls.ends(high + error)[1]
-                return Value._make(Kind.BOUNDED, None, ends, "proved bounds", result.digits)
+                return Value.make(Kind.BOUNDED, None, ends, "proved bounds", result.digits)
             blur = accuracy.from_ball(arb(0, error), "", result.digits, Kind.CONVERGED)
-        return (result + blur)._labelled(result.method)
+        return (result + blur).labelled(result.method)
 
     def deliver(self, result: Value, problem: Problem, digits: int | None) -> Value:
         """Widened, and held to `digits`, but for what a matrix too large to refine takes away."""
@@ -64,10 +67,9 @@ class Rotated:
             result = accuracy.deliver(result, digits, result.method)
         widened = self.widen(result, problem)
         if widened is not result and not accuracy.has_digits(widened, digits or 1):
-            warnings.warn(
+            warn(
                 f"this covariance's eigenbasis cannot be trusted to {digits or 1} digit(s) of the "
-                f"result, {widened}. Design.from_variances takes eigenvalues as exact",
-                stacklevel=4,
+                f"result, {widened}. Design.from_variances takes eigenvalues as exact"
             )
         return widened
 
@@ -110,9 +112,10 @@ def rotate(
     design: Design, model: Model, digits: int, *, insist: bool = False, proved: bool = False
 ) -> Rotated:
     """Aim at `digits` digits of the risk. Where that is slow, settle for few unless `insist`."""
-    matrix = design._covariance
+    matrix = design.covariance
     if matrix is None:
         return Rotated(design.features, model)
+    SCOPE.require("the rotation of a covariance", (), model)
     if matrix.is_diagonal:
         beta = None if model.beta is None else matrix.rotated(model.beta, None)
         return Rotated(design.features, replace(model, beta=beta))

@@ -126,7 +126,7 @@ def theorem6_bound(
 ) -> Value:
     """The lower bound behind Theorem 6: E[y²/‖b‖²] ≥ 1/(5^(n+1)·nσ²) for Mixture(σ), any σ > 0."""
     n, sigma = count("n", n), size("sigma", sigma, zero=False)
-    power = Value(5)._labelled(_METHOD, inputs.digit_count(digits)) ** (n + 1)
+    power = Value(5).labelled(_METHOD, inputs.digit_count(digits)) ** (n + 1)
     return deliver(1 / (power * n * sigma**2), digits, _METHOD)
 
 

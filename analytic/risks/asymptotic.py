@@ -3,15 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from typing import Unpack
 
 from flint import arb
 
+from ..arguments import Arguments, takes_model
 from ..distributions import Entry
 from ..exact import Number, balls, inputs
-from ..model import Design, Model, Problem, read_size, rotation
+from ..model import (
+    LEAST_SQUARES,
+    Design,
+    Gaussian,
+    Mixture,
+    Model,
+    Problem,
+    Scope,
+    read_size,
+    rotation,
+)
 from ..values import Value, accuracy
 
+SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
 METHOD = "large-n approximation, not the risk"
 
 
@@ -25,34 +37,32 @@ def _overparameterised(problem: Problem, goal: int) -> arb:
     return (n * missed + balls.ball(problem.noise) * freedom) / slack
 
 
+@takes_model()
 def asymptotic_risk(
     design: Design,
     d: Number | None = None,
     *,
-    noise_sd: Number = 1,
-    signal_sd: Number = 0,
-    beta: Iterable[Number] | None = None,
-    omitted_signal: bool = False,
-    normalized: bool = False,
     digits: int | None = None,
+    **arguments: Unpack[Arguments],
 ) -> Value:
     """The usual large-n approximation. Its kind and error speak of the approximation, not the risk.
 
     For d < n, V ≈ d/(n − d). For d > n, with Σ s/(s + κ) = n and f = Σ s²/(s + κ)²,
     V ≈ f/(n − f) and bias ≈ nκ² Σ β²s/(s + κ)²/(n − f). It sees only the features' variances.
     """
-    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
+    model = Model.read(design, **arguments)
     size, count = read_size(design, d), inputs.digit_count(digits)
     asked = None if digits is None else count
     rotated = rotation.rotate(
         design, model, asked or rotation.DEFAULT_DIGITS, insist=asked is not None
     )
     problem = Problem.of(design.n, rotated.features, size, rotated.model)
+    SCOPE.require("the large-n approximation", problem.laws, model)
     if problem.d > problem.n and (problem.needs_variance or problem.needs_bias):
         fit = accuracy.certify(lambda goal: _overparameterised(problem, goal), count, METHOD)
     elif problem.d == problem.n and problem.needs_variance:
         fit = Value(math.inf)
     else:
         fit = Value(problem.noise * problem.d / max(1, problem.n - problem.d))
-    result = ((fit + problem.omitted) * problem.scale)._labelled(METHOD, count)
-    return rotated.deliver(result, problem, asked)._labelled(METHOD, count)
+    result = ((fit + problem.omitted) * problem.scale).labelled(METHOD, count)
+    return rotated.deliver(result, problem, asked).labelled(METHOD, count)

@@ -3,27 +3,43 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from types import ModuleType
+from typing import Unpack
 
+from ..arguments import Arguments, takes_model
 from ..errors import NoFormulaError
 from ..exact import ZERO, Number, inputs
-from ..model import Design, Model, Problem, read_size, rotation
+from ..model import (
+    LEAST_SQUARES,
+    Design,
+    Gaussian,
+    Mixture,
+    Model,
+    Problem,
+    Scope,
+    read_size,
+    rotation,
+)
 from ..values import Value
 from .methods import METHODS
 
+_SETTLED = Scope((Gaussian, Mixture), LEAST_SQUARES)
+
 
 def method_for(problem: Problem) -> ModuleType | None:
-    return next((method for method in METHODS if method.applies(problem)), None)
+    return next((m for m in METHODS if m.SCOPE.covers(problem) and m.applies(problem)), None)
 
 
 def settled(problem: Problem) -> Value | None:
     """The risk where nothing needs integrating."""
+    if not _SETTLED.covers(problem):
+        return None
     if problem.is_infinite:
-        return Value(math.inf)._labelled("the variance diverges for |n − d| ≤ 1")
+        return Value(math.inf).labelled("the variance diverges for |n − d| ≤ 1")
     if not (problem.needs_variance or problem.needs_bias):
-        return Value(problem.scale * problem.omitted)._labelled("the fit has no error")
+        return Value(problem.scale * problem.omitted).labelled("the fit has no error")
     return None
 
 
@@ -32,13 +48,14 @@ def solve(problem: Problem, digits: int | None) -> Value:
         return known
     method = method_for(problem)
     if method is None:
+        _SETTLED.require("the formulas", problem.laws, problem.model)
         raise NoFormulaError(
             f"no formula is known here: n = {problem.n}, d = {problem.d}, with "
             f"{problem.mixture_count} mixture(s). Use montecarlo.risk or analytic.risk_bounds"
         )
     result = method.compute(problem, digits)
     total = problem.scale * (result + problem.omitted)
-    return total._labelled(method.NAME, result.digits)
+    return total.labelled(method.NAME, result.digits)
 
 
 def by_formula(
@@ -58,54 +75,44 @@ def by_formula(
     return rotated.deliver(solve(problem, count), problem, count)
 
 
+@takes_model()
 def risk(
     design: Design,
     d: Number | None = None,
     *,
-    noise_sd: Number = 1,
-    signal_sd: Number = 0,
-    beta: Iterable[Number] | None = None,
-    omitted_signal: bool = False,
-    normalized: bool = False,
     digits: int | None = None,
+    **arguments: Unpack[Arguments],
 ) -> Value:
     """The excess risk bias + η²V of minimum-norm least squares on the first d features.
 
-    `noise_sd` is η. β is N(0, signal_sd²·I), or fixed by `beta`. With `omitted_signal` the features
-    beyond d still drive the response. `normalized` divides by d², as the paper does.
+    η is `noise_sd`, and β is N(0, signal_sd²·I) or `beta`.
     Raises NoFormulaError where no formula is known.
     """
-    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
+    model = Model.read(design, **arguments)
     return by_formula(design, d, model, digits)
 
 
+@takes_model()
 def bias(
     design: Design,
     d: Number | None = None,
     *,
-    noise_sd: Number = 1,
-    signal_sd: Number = 0,
-    beta: Iterable[Number] | None = None,
-    omitted_signal: bool = False,
-    normalized: bool = False,
     digits: int | None = None,
+    **arguments: Unpack[Arguments],
 ) -> Value:
     """The part of `risk` that is signal missed: E(xᵀ(A⁺A − I)β)², plus any omitted variance ω."""
-    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
+    model = Model.read(design, **arguments)
     return by_formula(design, d, model, digits, Problem.bias_only)
 
 
+@takes_model()
 def variance(
     design: Design,
     d: Number | None = None,
     *,
-    noise_sd: Number = 1,
-    signal_sd: Number = 0,
-    beta: Iterable[Number] | None = None,
-    omitted_signal: bool = False,
-    normalized: bool = False,
     digits: int | None = None,
+    **arguments: Unpack[Arguments],
 ) -> Value:
     """The part of `risk` that is noise fitted, (η² + ω)·E‖(Aᵀ)⁺x‖². The rest is `bias`."""
-    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
+    model = Model.read(design, **arguments)
     return by_formula(design, d, model, digits, Problem.variance_only)

@@ -4,9 +4,15 @@ from __future__ import annotations
 
 import math
 
-from ..model import Problem
+from ..model import LEAST_SQUARES, Gaussian, Mixture, Problem, Scope
 from ..values import Value
-from . import bounds
+from . import bounds, inequalities
+
+SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
+
+
+def _adds_gaussian(before: Problem, after: Problem) -> bool:
+    return SCOPE.covers(after) and before.mixture_count == after.mixture_count
 
 
 def linked_step(before: Problem, after: Problem, risk: Value) -> Value | None:
@@ -14,32 +20,32 @@ def linked_step(before: Problem, after: Problem, risk: Value) -> Value | None:
 
     The error of `risk` then counts once, and mostly cancels. Both risks must be finite.
     """
-    if before.mixture_count != after.mixture_count:
+    if not _adds_gaussian(before, after):
         return None
     if after.d == before.d:  # Gaussian(0)
-        return (risk * (after.scale / before.scale - 1))._labelled("a zero feature changes nothing")
+        return (risk * (after.scale / before.scale - 1)).labelled("a zero feature changes nothing")
     if after.d < after.n and before.needs_variance:
         # V grows by (1 + V)/(n − d − 2), and the risk is scale·(noise·V + omitted).
         gain = Value(1) / (before.n - before.d - 2)
         slope = after.scale * after.noise * (1 + gain) / (before.scale * before.noise)
         offset = after.scale * (after.noise * gain + after.omitted)
         step = risk * (slope - 1) + (offset - slope * before.scale * before.omitted)
-        return step._labelled("exact Gaussian step")
+        return step.labelled("exact Gaussian step")
     return None
 
 
 def bounded_step(before: Problem, after: Problem) -> Value | None:
     """An upper bound on the step that a Gaussian feature makes for d > n, without signal."""
     plain = not (after.needs_bias or before.omitted) and after.needs_variance
-    if not plain or before.d <= before.n + 1 or before.mixture_count != after.mixture_count:
+    if not plain or before.d <= before.n + 1 or not _adds_gaussian(before, after):
         return None
     counts = {group.feature: group.count for group in before.gaussians}
     for group in after.gaussians:
         if group.count > counts.get(group.feature, 0):
-            rise = bounds.rise_bound(before.groups, before.n, group.feature.variance)
+            rise = inequalities.rise_bound(before.groups, before.n, group.feature.variance)
             if rise.is_infinite:
                 return None
-            variance = bounds.best_variance(before)
+            variance = bounds.tightest_variance(before)
             step = after.noise * ((after.scale - before.scale) * variance + after.scale * rise)
             return Value.between(-math.inf, step)
     return None

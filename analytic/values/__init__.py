@@ -4,10 +4,11 @@ from . import accuracy, arithmetic, display, parameters
 from .accuracy import deliver, has_digits, rounded_float
 from .display import Shown, Span, WithError, Word
 from .parameters import count, is_false, ratio, require, size
-from .value import STANDARD_ERRORS, Kind, Value
+from .record import STANDARD_ERRORS, Kind, exact_ends
+from .value import Value, of_formula, operand
 
 __all__ = [
     "Kind", "STANDARD_ERRORS", "Shown", "Span", "Value", "WithError", "Word", "accuracy",
-    "arithmetic", "count", "deliver", "display", "has_digits", "is_false", "parameters", "ratio",
-    "require", "rounded_float", "size",
+    "arithmetic", "count", "deliver", "display", "exact_ends", "has_digits", "is_false",
+    "of_formula", "operand", "parameters", "ratio", "require", "rounded_float", "size",
 ]  # fmt: skip

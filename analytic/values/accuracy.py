@@ -11,14 +11,15 @@ from mpmath import libmp
 from ..errors import LimitError
 from ..exact import balls, inputs
 from . import arithmetic
-from .value import Kind, Value
+from .record import Kind
+from .value import Value
 
 _GUARDS = (56, 200, 800, 3200, 12800)
 
 
 def from_ball(enclosure: arb, method: str, digits: int, kind: Kind = Kind.CERTIFIED) -> Value:
     pair = balls.to_raw(enclosure.mid()), balls.to_raw(enclosure.rad())
-    return Value._make(kind, None, pair, method, digits)
+    return Value.make(kind, None, pair, method, digits)
 
 
 def certify(enclose: Callable[[int], arb], digits: int, method: str) -> Value:
@@ -37,7 +38,7 @@ def certify(enclose: Callable[[int], arb], digits: int, method: str) -> Value:
 
 def rounded_float(number: Any) -> Value:
     """A float that other code computed, taken to be right in all but its last three digits."""
-    return arithmetic.rounded(number)
+    return Value(arithmetic.rounded(number))
 
 
 def has_digits(value: Value, digits: int) -> bool:
@@ -46,7 +47,7 @@ def has_digits(value: Value, digits: int) -> bool:
         return True
     if value.kind is Kind.BOUNDED:
         return False
-    centre, error = value._pair
+    centre, error = value.pair
     return bool(
         libmp.mpf_le(libmp.mpf_mul(error, libmp.from_int(10**digits)), libmp.mpf_abs(centre))
     )
@@ -57,4 +58,4 @@ def deliver(value: Value, digits: int | None, method: str) -> Value:
     count = inputs.digit_count(digits)
     if digits is not None and not has_digits(value, count):
         raise LimitError(f"digits={count} cannot be reached here: the result is {value}")
-    return value._labelled(method, count)
+    return value.labelled(method, count)

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Any, TypeAlias
 
 from mpmath import libmp
 
 from ..errors import InputError, UndecidedError
 from ..exact import MAX_DIGITS, Exact, Numeral, Rounding, balls, decimal_beyond, times_ten
-
-if TYPE_CHECKING:
-    from .value import Value
+from .record import Record
 
 _SPEC = re.compile(r"(?:(.)?([<>^]))?([-+ ]?)(0?)(\d*)([,_]?)(?:\.(\d+))?([eEfFgG%]?)", re.DOTALL)
 _LONGEST_EXACT = 60
@@ -73,14 +71,14 @@ def _infinity(positive: bool) -> Word:
     return Word("inf", r"\infty") if positive else Word("-inf", r"-\infty")
 
 
-def _decimal_ends(value: Value, digits: int) -> tuple[Exact, Exact]:
-    if type(value._exact) is Exact:
-        return value._exact, value._exact
-    low, high = value._ends(max(value._bits, balls.bits_for(digits) + 64))
+def _decimal_ends(value: Record, digits: int) -> tuple[Exact, Exact]:
+    if type(value.exact_form) is Exact:
+        return value.exact_form, value.exact_form
+    low, high = value.ends(max(value.bits, balls.bits_for(digits) + 64))
     return decimal_beyond(low, digits + 20, -1), decimal_beyond(high, digits + 20, 1)
 
 
-def _right_digits(value: Value, digits: int) -> Numeral | None:
+def _right_digits(value: Record, digits: int) -> Numeral | None:
     """The longest numeral, of at most `digits` digits, to which both ends round."""
     low, high = _decimal_ends(value, digits)
     if low.sign != high.sign or (low and abs(low.magnitude() - high.magnitude()) > 1):
@@ -93,7 +91,7 @@ def _right_digits(value: Value, digits: int) -> Numeral | None:
     return None
 
 
-def _with_error(value: Value, digits: int) -> WithError:
+def _with_error(value: Record, digits: int) -> WithError:
     centre = decimal_beyond(value.value._mpf_, digits + 20, 1)
     error = decimal_beyond(value.error._mpf_, 20, 1)
     places = [centre.magnitude() - digits + 1] if centre else []
@@ -115,9 +113,9 @@ def _end(raw: balls.Raw, digits: int, rounding: Rounding) -> Numeral | Word:
     return Numeral.of(decimal_beyond(raw, digits + 20, side), digits, rounding).trimmed()
 
 
-def exact_word(value: Value) -> Word | None:
+def exact_word(value: Record) -> Word | None:
     """An exact Value as a fraction or a formula, unless that is too long to read."""
-    exact = value._exact
+    exact = value.exact_form
     if exact is None:
         return None
     if value.is_infinite:
@@ -139,69 +137,71 @@ def exact_word(value: Value) -> Word | None:
     return Word(str(exact), sympy.latex(exact))
 
 
-def show(value: Value, digits: int) -> Shown:
+def show(value: Record, digits: int) -> Shown:
     """The Value to at most `digits` significant digits."""
     if (value.is_infinite or value.is_symbolic) and (word := exact_word(value)):
         return word
     if value.kind == "bounded":
-        return Span(_end(value._pair[0], digits, "down"), _end(value._pair[1], digits, "up"))
+        return Span(_end(value.pair[0], digits, "down"), _end(value.pair[1], digits, "up"))
     numeral = None if value.kind == "estimated" else _right_digits(value, digits)
     if numeral is not None:
-        ends_here = type(value._exact) is Exact and numeral.number == value._exact
+        ends_here = type(value.exact_form) is Exact and numeral.number == value.exact_form
         return numeral.trimmed() if ends_here else numeral
     if value.kind == "exact":  # a zero in disguise
-        low, high = value._ends(value._bits)
+        low, high = value.ends(value.bits)
         return Span(_end(low, 2, "down"), _end(high, 2, "up"))
     return _with_error(value, digits)
 
 
-def known_digits(value: Value) -> int:
+def known_digits(value: Record) -> int:
     shown = show(value, value.digits)
     numeral = shown.number if isinstance(shown, WithError) else shown
     return len(numeral.digits) if isinstance(numeral, Numeral) else 0
 
 
-def _headline(value: Value) -> tuple[Word | None, Shown | None]:
+def _headline(value: Record) -> tuple[Word | None, Shown | None]:
     word = exact_word(value)
-    if word and (type(value._exact) is Exact or value.is_infinite or value.is_symbolic):
+    if word and (type(value.exact_form) is Exact or value.is_infinite or value.is_symbolic):
         return word, None
     return word, show(value, 6 if value.kind == "bounded" else value.digits)
 
 
-def describe(value: Value) -> str:
+def describe(value: Record) -> str:
     word, shown = _headline(value)
-    rounded = isinstance(shown, Numeral) and value.kind == "exact" and value != shown.number
+    rounded = (
+        isinstance(shown, Numeral) and value.kind == "exact" and value.exact_form != shown.number
+    )
     text = " ≈ ".join(str(part) for part in (word, shown) if part is not None)
     return f"{'≈ ' * (rounded and word is None)}{text} ({value.kind})"
 
 
-def describe_latex(value: Value) -> str:
+def describe_latex(value: Record) -> str:
     body = r" \approx ".join(part.latex() for part in _headline(value) if part is not None)
     return rf"${body} \quad \text{{({value.kind})}}$"
 
 
-def _numeral_for(value: Value, digits: int | None, place: int | None) -> Numeral:
+def _numeral_for(value: Record, digits: int | None, place: int | None) -> Numeral:
     """The Value to so many digits or to a decimal place, but no further than it is known."""
     low, high = _decimal_ends(value, value.digits)
     if place is not None:
         if max(abs(low), abs(high)) > Exact(1, place + MAX_DIGITS):
-            raise InputError(f"{value} is too long for a fixed-point format; use 'e'")
+            raise InputError(f"{describe(value)} is too long for a fixed-point format; use 'e'")
         if (numeral := Numeral.at(low, place)) == Numeral.at(high, place):
             return numeral
         digits = max(abs(low), abs(high)).magnitude() - place + 1
     shown = show(value, max(1, digits or 1))
-    if isinstance(shown, Numeral) and type(value._exact) is Exact:
-        return Numeral.of(value._exact, max(1, digits or 1))
+    if isinstance(shown, Numeral) and type(value.exact_form) is Exact:
+        return Numeral.of(value.exact_form, max(1, digits or 1))
     if isinstance(shown, WithError):
         shown = shown.number
     if not isinstance(shown, Numeral):
-        raise UndecidedError(f"no digit of {value} is known")
+        raise UndecidedError(f"no digit of {describe(value)} is known")
     if place is not None and shown.place < place:
         return Numeral.at(decimal_beyond(value.value._mpf_, value.digits + 20, 1), place)
     return shown
 
 
-def format_value(value: Value, spec: str) -> str:
+def format_value(value: Any, spec: str) -> str:
     """Python's float formats, cut short where they ask for digits that are not known."""
     parts = _SPEC.fullmatch(spec)
     if not parts:

@@ -10,10 +10,12 @@ from typing import Any
 
 from analytic import InputError, LimitError, Value
 from analytic.exact import inputs
+from analytic.model import Law
 from analytic.values import STANDARD_ERRORS
 
 from ..engine import Settings, progress
-from .twins import APPROXIMATION, TWINS, Unchecked
+from .means import Unchecked
+from .twins import APPROXIMATION, TWINS
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,8 @@ def crosscheck(
     call = inspect.signature(function).bind(*args, **kwargs)
     call.apply_defaults()
     arguments = {k: v for k, v in call.arguments.items() if k not in ("digits", "check_hypotheses")}
+    if unknown := twin.scope.obstacle(x for x in arguments.values() if isinstance(x, Law)):
+        return Comparison(prediction, None, twin.relation, None, f"no twin handles {unknown}")
     try:
         estimate = twin.simulate(settings, **arguments)
     except (Unchecked, LimitError) as reason:

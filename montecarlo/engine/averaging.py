@@ -16,16 +16,19 @@ import numpy as np
 from analytic import InputError, LimitError
 from analytic.exact import ONE, inputs
 
-from . import progress, workers
+from . import costs, progress, workers
 
-DEFAULT_WORK = 900.0  # modelled seconds on one core
-MAX_WORK = 86_400.0
 ERROR_FLOOR = 1e-6  # relative; covers rounding and the quadrature inside a draw
 MIN_DRAWS = 32
 CLEAR = 5.5  # standard errors at which a sign counts as clear
-_PATIENCE = 30.0  # the work spent on a tail or a sign once `rtol` is met
-_TASK_WORK = 0.08
+# These are held to account by the calibration in docs/performance.md.
 _STEADY, _WILD = 0.03, 0.2  # of the relative variance of the variance
+_FIRST_ROUNDS = (
+    (0.05, 48),
+    (1e-4, 200),
+    (-1.0, 1000),
+)  # replicates, where each costs more than so much
+_MOST_PER_TASK = 200_000  # replicates, so that a task's rows stay small
 
 
 class BudgetWarning(UserWarning):
@@ -118,7 +121,7 @@ def _merge(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def refuse_if_too_long(draws: float, source: Source, settings: Settings) -> None:
-    limit = DEFAULT_WORK if settings.max_draws is None else MAX_WORK
+    limit = costs.DEFAULT_WORK if settings.max_draws is None else costs.MAX_WORK
     if min(draws, settings.max_draws or math.inf) * source.work > limit:
         raise LimitError(
             f"this needs about {draws:.1e} draws, and the limit at this size is "
@@ -130,7 +133,7 @@ def refuse_if_too_long(draws: float, source: Source, settings: Settings) -> None
 def first_round(source: Source, settings: Settings) -> int:
     """Enough replicates for their spread to be a fair guide to the error."""
     work = source.work * source.block
-    usual = 48 if work > 0.05 or settings.rough else 200 if work > 1e-4 else 1000
+    usual = next(count for least, count in _FIRST_ROUNDS if work > least or settings.rough)
     return max(usual, -(-source.least // source.block))
 
 
@@ -139,8 +142,8 @@ def average(source: Source, settings: Settings, stream: int = 0) -> Averages:
     block, levels = source.block, slice(source.levels)
     goal = first_round(source, settings)
     refuse_if_too_long(goal * block, source, settings)
-    most = (settings.max_draws or int(DEFAULT_WORK / source.work)) // block
-    per_task = max(1, min(int(_TASK_WORK / (source.work * block)), 200_000))
+    most = (settings.max_draws or int(costs.DEFAULT_WORK / source.work)) // block
+    per_task = max(1, min(int(costs.TASK_WORK / (source.work * block)), _MOST_PER_TASK))
     total, done, tasks, precise_at = None, 0, 0, 0
     while True:
         starts = range(done, min(goal, most), per_task)
@@ -164,12 +167,12 @@ def average(source: Source, settings: Settings, stream: int = 0) -> Averages:
         need = float(shortfall.max()) ** 2
         precise_at = precise_at or (done if need <= 1 else 0)
         spent = done * block * source.work
-        patient = not settings.rough and (done < 4 * precise_at or spent < _PATIENCE)
+        patient = not settings.rough and (done < 4 * precise_at or spent < costs.PATIENCE)
         if need > 1:
             if doubt < _STEADY:
                 refuse_if_too_long(done * need * block, source, settings)
             growth = min(1.1 * need, 16 if doubt < _STEADY else 3)
-            if doubt > _WILD and spent > 3 * _PATIENCE and not settings.max_draws:
+            if doubt > _WILD and spent > 3 * costs.PATIENCE and not settings.max_draws:
                 growth = 0
         else:
             growth = 2.0 * (patient and (doubt > _STEADY or unclear.max(initial=0) > 1))

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from analytic import Design, LimitError, Value
+from analytic import Design, Gaussian, LimitError, Value
+from analytic.arguments import Arguments, takes_model
+from analytic.errors import warn
 from analytic.exact import Exact, Number, inputs
-from analytic.model import Model, read_size
+from analytic.model import LEAST_SQUARES, Feature, Law, Model, Scope, read_size
 
-from ..engine import Settings, Source, averaging
+from ..engine import Settings, Source, averaging, costs
 
+SCOPE = Scope((Law,), LEAST_SQUARES)
 MAX_ENTRIES = 10**8
 _HELD = 1e-13  # the least σ/μ whose noise keeps three digits in float64
 
@@ -36,7 +38,7 @@ def _floats(name: str, numbers: Iterable[Exact]) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class _Law:
+class _Population:
     """A design and a model in float64."""
 
     sigma: np.ndarray
@@ -46,13 +48,17 @@ class _Law:
     signal_sd: float
     noise_sd: float
     d: int
+    others: dict[int, Law]  # the columns that draw themselves
 
     @classmethod
-    def of(cls, design: Design, d: int, model: Model, rows: int) -> _Law:
+    def of(cls, design: Design, d: int, model: Model, rows: int) -> _Population:
         width = len(design) if model.omitted_signal else d
         if rows * width > MAX_ENTRIES:
             raise LimitError(f"a data set may hold {MAX_ENTRIES:.0e} numbers; got {rows} × {width}")
-        features, matrix = design.features[:width], design._covariance
+        features, matrix = design.features[:width], design.covariance
+        SCOPE.require("plain simulation", features, model)
+        others = {j: f for j, f in enumerate(features) if not isinstance(f, Feature)}
+        features = tuple(Gaussian() if j in others else f for j, f in enumerate(features))
         return cls(
             np.sqrt(_floats("sigma²", (f.noise_variance for f in features))),
             _floats("mu", (f.mu for f in features)),
@@ -61,6 +67,7 @@ class _Law:
             _floats("signal_sd", [model.signal_sd])[0],
             _floats("noise_sd", [model.noise_sd])[0],
             d,
+            others,
         )
 
     def draw(self, rng: np.random.Generator, count: int, rows: int) -> tuple[np.ndarray, ...]:
@@ -70,6 +77,8 @@ class _Law:
         x = x * self.sigma if self.root is None else x @ self.root
         if self.mu.any():
             x += self.mu * rng.integers(-1, 2, shape)
+        for j, law in self.others.items():
+            x[:, :, j] = law.draw(rng, shape[:2])
         beta = self.signal_sd * rng.standard_normal((count, shape[2]))
         if self.beta is not None:
             beta += self.beta
@@ -83,7 +92,7 @@ class _Law:
 
 @dataclass(frozen=True)
 class _Loss:
-    law: _Law
+    law: _Population
     n: int
 
     def __call__(self, rng: np.random.Generator, count: int) -> np.ndarray:
@@ -96,59 +105,53 @@ class _Loss:
         return ((x[:, :1] @ fitted)[:, 0] - signal[:, :1]) ** 2
 
 
+@takes_model()
 def plain_risk(
     design: Design,
     d: Number | None = None,
     *,
-    noise_sd: Number = 1,
-    signal_sd: Number = 0,
-    beta: Iterable[Number] | None = None,
-    omitted_signal: bool = False,
-    normalized: bool = False,
     draws: int = 10_000,
     seed: int = 0,
     executor: Any = None,
+    **arguments: Unpack[Arguments],
 ) -> Value:
     """The textbook simulation: fit noisy responses, and score the fit on one test point.
 
     It is confidently wrong where rare events carry the risk, and unsound for |n − d| < 4.
     """
-    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
+    model = Model.read(design, **arguments)
     size, n = read_size(design, d), design.n
     count = inputs.whole("draws", draws, averaging.MIN_DRAWS)
-    law = _Law.of(design, size, model, n + 1)
+    law = _Population.of(design, size, model, n + 1)
     entries = (n + 1) * len(law.sigma)
-    work = 3e-6 + 3e-8 * entries + 2e-9 * n * size * min(n, size)
-    source = Source(_Loss(law, n), work, max(1, 150_000 // entries), least=count)
+    work = costs.plain_draw(n, size, entries)
+    source = Source(_Loss(law, n), work, costs.batch(entries), least=count)
     result = averaging.average(source, Settings.read(1, seed, count, executor))
     estimate = Value.estimate(result.mean[0], result.error[0])
     scale = Exact(1) / size**2 if model.normalized else 1
-    return (estimate * scale)._labelled(f"plain simulation, {count:,} draws")
+    return (estimate * scale).labelled(f"plain simulation, {count:,} draws")
 
 
+@takes_model(without="normalized")
 def sample(
     design: Design,
     d: Number | None = None,
     *,
-    noise_sd: Number = 1,
-    signal_sd: Number = 0,
-    beta: Iterable[Number] | None = None,
-    omitted_signal: bool = False,
     rows: int | None = None,
     seed: int = 0,
+    **arguments: Unpack[Arguments],
 ) -> DataSet:
     """A data set of `rows` samples, by default n, as float64 arrays for other software.
 
     It warns where float64 cannot hold a mixture's noise beside its labels.
     """
-    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal)
+    model = Model.read(design, **arguments)
     size, count = read_size(design, d), design.n if rows is None else inputs.whole("rows", rows)
-    law = _Law.of(design, size, model, count)
+    law = _Population.of(design, size, model, count)
     if len(lost := np.flatnonzero(law.sigma < _HELD * law.mu)):
-        warnings.warn(
+        warn(
             f"float64 cannot hold the noise of feature {lost[0] + 1}, {design.features[lost[0]]}: "
-            f"sigma is below {_HELD:g} of mu, so these data do not have the design's risk",
-            stacklevel=2,
+            f"sigma is below {_HELD:g} of mu, so these data do not have the design's risk"
         )
     rng = averaging.generator(averaging.read_seed(seed))
     x, signal, noise, coefficients = (part[0] for part in law.draw(rng, 1, count))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Unpack
 
 from analytic import Design, Value
+from analytic.arguments import Arguments, takes_model
 from analytic.exact import Number
 from analytic.model import Model, Problem, read_size, rotation
 
@@ -33,19 +34,16 @@ def by_simulation(
     return rotated.widen(found.values[size], problem)
 
 
+@takes_model()
 def risk(
     design: Design,
     d: Number | None = None,
     *,
-    noise_sd: Number = 1,
-    signal_sd: Number = 0,
-    beta: Iterable[Number] | None = None,
-    omitted_signal: bool = False,
-    normalized: bool = False,
     rtol: float = 0.01,
     seed: int = 0,
     max_draws: int | None = None,
     executor: Any = None,
+    **arguments: Unpack[Arguments],
 ) -> Value:
     """`analytic.risk` for any design, estimated with the rare events that carry it.
 
@@ -53,5 +51,5 @@ def risk(
     Where it cannot cover those events it raises LimitError. A seed gives the same result
     on any executor.
     """
-    model = Model.read(design, noise_sd, signal_sd, beta, omitted_signal, normalized)
+    model = Model.read(design, **arguments)
     return by_simulation(design, d, model, Settings.read(rtol, seed, max_draws, executor))

@@ -8,8 +8,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from analytic import Gaussian, Mixture
+from analytic.model import LEAST_SQUARES, Scope
+
 from ..columns import Columns, gaps
 from ..columns import labels as algebra
+from ..engine import costs
 from . import heavy_tails, pseudoinverse, tilted_rows
 from .pseudoinverse import Fit, flipped
 from .underparameterised import HEAVY_ROOM
@@ -95,6 +99,8 @@ class Overparameterised:
     features need. Then V = offset + (1 + offset)·V′, and the bias is unchanged.
     """
 
+    SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
+
     def __init__(
         self, columns: Columns, sizes: list[int], signal: np.ndarray, noisy: bool, reduce: bool
     ) -> None:
@@ -126,7 +132,7 @@ class Overparameterised:
         self._integrated = range(n if n <= 8 else 4)
         width = len(self._signal)
         self.entries = n * len(columns.mixtures) + max(map(self._entries, self._runs))
-        self.work = 2e-8 * (self._rows * width + n * len(columns.mixtures))
+        self.work = costs.ENTRY * (self._rows * width + n * len(columns.mixtures))
         self.work += sum(map(self._price, self._runs))
         self.least_draws = max(map(self._least_draws, runs))
 
@@ -152,14 +158,10 @@ class Overparameterised:
         return width * (width if run.fit == "basis" else self._rows + run.stop - run.start)
 
     def _tilted_price(self, run: _Run) -> float:
-        nullity = run.start - self._rows + run.tilted
-        work = run.tilted * (2e-5 + run.start * (3e-7 + 3e-8 * nullity))
-        return work + 4e-10 * run.start * nullity**2
+        return costs.tilted_rows(self._rows, run.start, run.tilted)
 
     def _fit_price(self, run: _Run) -> float:
-        n, d, steps = self._rows, run.start, run.stop - run.start
-        work = 2e-6 + 1e-8 * n * d + 1.5e-10 * (n * n * d + 4 * steps * run.stop * (n + steps))
-        return work + (run.fit == "basis") * (1e-5 + 2e-8 * d * d + 3e-10 * d * (d - n) ** 2)
+        return costs.wide_fit(self._rows, run.start, run.stop, run.fit == "basis")
 
     def _repeats(self, run: _Run) -> int:
         """Tilted rows are drawn again until they cost as much as the rows before them."""
@@ -177,9 +179,7 @@ class Overparameterised:
         if run.tilted:
             few = replace(run, start=n + tilted_rows.SPARE, stop=n + tilted_rows.SPARE, fit="basis")
             return work + self._fit_price(few) + self._tilted_price(few)
-        return work + run.heavy * len(self._integrated) * (
-            1e-5 + (d - n) * (4e-6 + 3e-9 * d * (d - n))
-        )
+        return work + run.heavy * len(self._integrated) * costs.integrated_row(n, d)
 
     def __call__(self, rng: np.random.Generator, labels: np.ndarray) -> np.ndarray:
         columns, count = self._columns, len(labels)

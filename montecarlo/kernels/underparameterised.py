@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from analytic import Gaussian, Mixture
+from analytic.model import LEAST_SQUARES, Scope
+
 from ..columns import Columns
 from ..columns import labels as algebra
+from ..engine import costs
 
 HEAVY_ROOM = 8  # with fewer dimensions to spare, a draw has no fourth moment
 _TAME = 1e6  # of μ/σ: below it float64 keeps the noise under a relation
@@ -26,6 +30,7 @@ def _inverse_moments(dimensions: int, offset: np.ndarray) -> tuple[np.ndarray, n
 class Underparameterised:
     """One draw of V for each size. Columns must be in their own units."""
 
+    SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
     least_draws = 0
 
     def __init__(self, columns: Columns, sizes: list[int]) -> None:
@@ -36,14 +41,8 @@ class Underparameterised:
         self._at_once = tame and (not mixtures or n - width >= HEAVY_ROOM)
         rows, solved = min(n, mixtures + width), [width] if self._at_once else sizes
         self.entries = n * mixtures + rows * width
-        self.work = (
-            2e-8 * self.entries
-            + 2e-10 * n * mixtures**2
-            + sum(
-                1e-6 + size * (5e-7 + rows * (1e-8 + size * 3e-10)) * (1 if self._at_once else 2)
-                for size in solved
-            )
-        )
+        self.work = costs.tall_draw(n, mixtures, rows, width)
+        self.work += sum(costs.tall_fit(rows, size, self._at_once) for size in solved)
 
     def __call__(self, rng: np.random.Generator, labels: np.ndarray) -> np.ndarray:
         columns = self.columns

@@ -17,6 +17,7 @@ from analytic import LimitError
 
 from ..columns import Columns, gaps
 from ..columns import labels as algebra
+from ..engine import costs
 from .relations import Relations, impose
 from .subspaces import MAX_MIXTURES, Subspaces
 
@@ -97,7 +98,7 @@ class Proposal:
             if sizes[0] > self.n:
                 self._plan_several(columns, sizes, rtol, log_ceiling)
         parts = [self._first_guess(family) for family in self.families]
-        self.work = sum(4e-6 + 5e-8 * self.n * len(f.places) for f in self.families)
+        self.work = sum(costs.labels(self.n, len(f.places)) for f in self.families)
         if self.subspaces:
             parts.append(self.subspaces.first_guess)
             self.work += self.subspaces.work

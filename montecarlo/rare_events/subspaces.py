@@ -11,6 +11,8 @@ from functools import cache
 
 import numpy as np
 
+from ..engine import costs
+
 MAX_MIXTURES = 4  # these have 403 subspaces, and five have tens of thousands
 
 
@@ -39,7 +41,7 @@ class Subspaces:
         worth = np.exp(self._log_chances - [self._log_chances[ranks == r].max() for r in ranks])
         worth = worth + 0.01
         self.first_guess = worth / np.bincount(ranks, worth)[ranks] / (len(places) - 1)
-        self.work = 2e-8 * (n * len(places) + len(ranks))
+        self.work = costs.ENTRY * (n * len(places) + len(ranks))
 
     def draw(self, rng: np.random.Generator, cells: np.ndarray) -> np.ndarray:
         inside = np.argsort(~self._members[cells], axis=1, kind="stable")

@@ -10,11 +10,11 @@ from analytic import Gaussian, Mixture, Value
 
 from ..verifying import Claim
 from .matrices import TALL, eigenvalues, pinv, same, square, tall
-from .section3 import SIZES, last_step
-from .writing import PAPER_RANGE, ROOM, Sides, gaussians, registrar
+from .section3 import SIZES
+from .writing import PAPER_RANGE, ROOM, Sides, gaussians, last_step, registrar
 
 CLAIMS: list[Claim] = []
-claim = registrar(CLAIMS)
+claim = registrar(CLAIMS, __name__)
 B1, B3, B4 = (f"paper, Appendix B.{k}" for k in (1, 3, 4))
 NARROW = {"n": [4, 13], "sigma": ["1e-5", "0.1", 2]}
 

@@ -13,7 +13,7 @@ from .section3 import MIXED, coordinate_means
 from .writing import ROOM, Sides, registrar
 
 CLAIMS: list[Claim] = []
-claim = registrar(CLAIMS)
+claim = registrar(CLAIMS, __name__)
 PROOF = "paper, Appendix B.2"
 SIGMAS = {"sigma": ["0.1", "0.5", 1, 2]}
 

@@ -8,16 +8,15 @@ from typing import Any
 
 from analytic import Gaussian, Mixture, Value
 from analytic.model import Model, Problem
-from analytic.risks import bounds
+from analytic.risks import inequalities
 
 from ..designing import BASE, design_pattern, read_pattern
 from ..verifying import Claim
 from .matrices import WIDE, pinv, same, wide
-from .section3 import last_step
-from .writing import Sides, gaussians, least, registrar
+from .writing import Sides, gaussians, last_step, least, registrar
 
 CLAIMS: list[Claim] = []
-claim = registrar(CLAIMS)
+claim = registrar(CLAIMS, __name__)
 OVER = {"d ≥ n + 8": lambda excess: excess >= 8}
 
 
@@ -58,7 +57,9 @@ def _(n: int, excess: int, mu: Value, moment: int) -> Sides:
     power, with_v2 = [(1, True), (2, False), (2, True), (3, True)][(moment - 1) % 4]
     groups = Problem.of(n, design.features, len(design), Model()).groups
     widest = max(feature.variance for feature in design.features) if with_v2 else 1
-    return Value.between(0, bounds.trace_moment_bound(groups, n, power) * widest), Value(math.inf)
+    return Value.between(0, inequalities.trace_moment_bound(groups, n, power) * widest), Value(
+        math.inf
+    )
 
 
 def _first(candidates: Any, enough: Any) -> Any:

@@ -14,12 +14,13 @@ from analytic import Design, Gaussian, Mixture, Value
 from ..verifying import Claim
 from .appendix_b import ratio_mean
 from .matrices import TALL, pinv, same, square, tall
-from .section3 import last_step, narrow_enough, standard_gaussian_descends
+from .section3 import narrow_enough
 from .section4 import OVER, follows, narrow_gaussian, wide_mixture
-from .writing import ROOM, Sides, gaussians, registrar
+from .theorem1 import standard_gaussian_descends
+from .writing import ROOM, Sides, gaussians, last_step, registrar
 
 CLAIMS: list[Claim] = []
-claim = registrar(CLAIMS)
+claim = registrar(CLAIMS, __name__)
 UNDER, ABOVE, SIGNAL = (f"slides, {part}" for part in ("d < n", "d > n", "Gaussian β"))
 NEW = {"n": [6, 13], "d": [1, 3], "sigma": ["1e-4", "0.3", 5]}
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable
+from importlib import import_module
 from typing import Any, TypeAlias
 
 import numpy as np
 
+import analytic
 from analytic import Design, Gaussian, Value
 from analytic.model import Feature
 from montecarlo.engine import averaging
@@ -20,7 +22,20 @@ ROOM = {"n > d + 2": lambda n, d: n > d + 2}
 PAPER_RANGE = {"d + 2 < √(2n)": lambda n, d: (d + 2) ** 2 < 2 * n}
 
 
-def registrar(entries: list[Claim]) -> Callable[..., Callable[[Any], Any]]:
+def _find(module: str, name: str) -> Claim:
+    return next(claim for claim in import_module(module).CLAIMS if claim.name == name)
+
+
+class _Entry(Claim):
+    """The catalogue is written with lambdas, which do not pickle, so its claims go by name."""
+
+    home = ""  # not a field, so a changed copy does not have it
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return (_find, (self.home, self.name)) if self.home else super().__reduce_ex__(protocol)
+
+
+def registrar(entries: list[Claim], module: str) -> Callable[..., Callable[[Any], Any]]:
     """A decorator that files a function as a claim, with its docstring as the statement."""
 
     def claim(name: str, source: str, relation: str, **details: Any) -> Callable[[Any], Any]:
@@ -28,9 +43,11 @@ def registrar(entries: list[Claim]) -> Callable[..., Callable[[Any], Any]]:
             statement = " ".join(
                 (details.pop("statement", None) or inspect.getdoc(sides) or "").split()
             )
-            entries.append(
-                Claim(sides, relation, name=name, statement=statement, source=source, **details)
+            entry = _Entry(
+                sides, relation, name=name, statement=statement, source=source, **details
             )
+            object.__setattr__(entry, "home", module)
+            entries.append(entry)
             return sides
 
         return file
@@ -55,3 +72,11 @@ def simulated(
     )
     result = averaging.average(source, averaging.Settings.read(rtol, seed, 10**7))
     return Value.estimate(result.mean[0], result.error[0])
+
+
+def loss(design: Design, d: int | None = None) -> Value:
+    return analytic.risk(design, d, normalized=True)
+
+
+def last_step(design: Design, **model: Any) -> Value:
+    return analytic.risk(design, **model) - analytic.risk(design, len(design) - 1, **model)

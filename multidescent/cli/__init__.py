@@ -11,6 +11,8 @@ import click
 
 from .commands import cli
 
+__all__ = ["main", "run"]
+
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
 

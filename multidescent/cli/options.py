@@ -9,6 +9,8 @@ from typing import Any
 import click
 from click import option
 
+from analytic.arguments import ARGUMENTS
+
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -21,19 +23,31 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return apply
 
 
+def _model(*names: str) -> Callable[[Any], Any]:
+    """The flags of these model arguments. One that is not given is None."""
+    options = []
+    for name in names:
+        default, kind, meaning, opposite = ARGUMENTS[name]
+        flag = "--" + name.replace("_", "-")
+        if kind == "flag":
+            flag += f"/--{opposite}" * bool(opposite)
+            options += [option(flag, is_flag=True, default=None, help=meaning)]
+        elif kind == "size":
+            options += [option(flag, metavar="NUMBER", help=f"{meaning} [default: {default}]")]
+        else:
+            options += [
+                option(flag, type=_FILE, help=f"{meaning} From .npy, CSV or text."),
+                option(f"{flag}-column", metavar="NAME", help=f"The column to read of {flag}."),
+            ]
+    return _together(*options)
+
+
 seed = option("--seed", default=0, help="Repeats a simulation. [default: 0]")
 digits = option("--digits", type=int, help="Significant digits to compute and show.")
 hypotheses = option(
     "--check-hypotheses/--no-check-hypotheses",
     default=True,
     help="Keep to each theorem's hypotheses.",
-)
-noise = _together(
-    option("--noise-sd", metavar="NUMBER", help="Standard deviation of the noise. [default: 1]"),
-    option(
-        "--signal-sd", metavar="NUMBER", help="Standard deviation of a Gaussian beta. [default: 0]"
-    ),
-    option("--normalized/--unnormalized", default=None, help="Divide by d^2, as the paper does."),
 )
 problem = _together(
     option("-n", "--n", "n", metavar="N", help="The number of samples."),
@@ -43,12 +57,7 @@ problem = _together(
     option("--column", metavar="NAME", help="The column to read of --variances, or else --beta."),
     option("--rank", type=int, help="The rank of --covariance or --variances, if it is not full."),
     option("--design", type=_FILE, help="A saved design, or a saved curve with its model."),
-    noise,
-    option("--beta", type=_FILE, help="Fixed coefficients, from .npy, CSV or text."),
-    option("--beta-column", metavar="NAME", help="The column to read of --beta."),
-    option(
-        "--omitted-signal", is_flag=True, default=None, help="Features past d drive the response."
-    ),
+    _model(*ARGUMENTS),
     option(
         "--method", type=click.Choice(["auto", "formula", "estimate", "bounds"]), default="auto"
     ),
@@ -67,7 +76,7 @@ designing = _together(
     option("--peaks", help="Sizes below the threshold, such as 3,6,10."),
     option("--length", type=int, help="With --peaks, the last size."),
     option("--pattern", help="Steps above the threshold, such as duddud."),
-    noise,
+    _model("noise_sd", "signal_sd", "normalized"),
     option("--min-rise", metavar="NUMBER", help="The least ratio of a rise. [default: 1.5]"),
     option("--prove", is_flag=True, help="Prove every step by bounds."),
     seed,

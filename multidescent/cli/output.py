@@ -12,6 +12,7 @@ import click
 from analytic import InputError
 
 from ..curves import Curve
+from ..plots import new_axes, write_axes
 from ..tables import SUFFIXES, Table
 
 _PICTURES = (".png", ".pdf", ".svg")
@@ -59,20 +60,15 @@ class Output:
 
     def curve(self, curve: Curve, digits: int | None = None) -> None:
         """A curve's JSON is the saved form, which --design reads back."""
-        from ..files import to_json
-        from ..tables import table
-
-        sheet = table(curve, digits=digits)
+        sheet = curve.table(digits=digits)
         for path in self.paths:
             if (suffix := path.suffix.lower()) == ".json":
                 curve.save(path)
             elif suffix in _PICTURES:
-                from ..paper import new_axes, write_axes
-
                 write_axes(curve.plot(new_axes()), path)
             else:
                 sheet.save(path, **self._options(suffix))
         if self.as_json:
-            click.echo(to_json(curve), nl=False)
+            click.echo(curve.to_json(), nl=False)
         elif not self.paths:
             click.echo(f"{curve.design}\n{sheet.to_text(**self._options(''))}")

@@ -11,11 +11,12 @@ import click
 
 import analytic
 from analytic import Design, Gaussian, InputError, Mixture
+from analytic.arguments import ARGUMENTS
 from analytic.exact import inputs
 from analytic.model import MAX_FEATURES, Feature
 
-from ..curves import Curve
-from ..files import formats, read_numbers
+from ..curves import Curve, load
+from ..files import read_numbers
 from ..grids import grids
 
 _FEATURE = re.compile(
@@ -25,6 +26,7 @@ _FEATURE = re.compile(
 )
 _RANGE = re.compile(r"(-?\d{1,12})\s*\.\.\s*(-?\d{1,12})(?:\s*\.\.\s*([1-9]\d{0,11}))?")
 _TRUTHS = {"true": True, "false": False}
+_LISTS = [name for name, argument in ARGUMENTS.items() if argument.kind == "coefficients"]
 _NAMED = 8  # how many passed-over lines and columns a note names
 
 
@@ -81,7 +83,7 @@ def values(text: str) -> list[Any]:
 
 def load_design(path: Path) -> tuple[Design, dict[str, Any]]:
     """A saved design, with the model arguments of a saved curve."""
-    saved = formats.load(path)
+    saved = load(path)
     return (saved.design, saved.arguments) if isinstance(saved, Curve) else (saved, {})
 
 
@@ -99,8 +101,7 @@ def parameters(words: Iterable[str]) -> dict[str, list[Any]]:
     readers: dict[str, Callable[[str], list[Any]]] = {
         "feature": features,
         "design": lambda text: [load_design(Path(part))[0] for part in text.split(",")],
-        "beta": lambda text: [tuple(values(text))],
-        "peaks": lambda text: [tuple(values(text))],
+        **dict.fromkeys([*_LISTS, "peaks"], lambda text: [tuple(values(text))]),
     }
     found = {}
     for word in words:
@@ -132,27 +133,23 @@ def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
         raise InputError("give exactly one of --design, --features, --variances and --covariance")
     if rank is not None and not (sources["covariance"] or sources["variances"]):
         raise InputError("--rank goes with --covariance or --variances")
-    column, beta_column = options.pop("column"), options.pop("beta_column")
-    if beta_column is not None and not options["beta"]:
-        raise InputError("--beta-column goes with --beta")
+    column, columns = options.pop("column"), {x: options.pop(f"{x}_column") for x in _LISTS}
+    for name in (name for name in _LISTS if columns[name] is not None and not options[name]):
+        raise InputError("--{0}-column goes with --{0}".format(name.replace("_", "-")))
     if column is not None and not sources["variances"]:
-        if beta_column is not None or not options["beta"]:
+        if columns["beta"] is not None or not options["beta"]:
             raise InputError("--column goes with --variances, or with --beta and no --beta-column")
-        beta_column = column
+        columns["beta"] = column
     if sources["design"]:
         design, model = load_design(sources["design"])
         design = design if n is None else design.with_n(n)
     elif n is None:
         raise InputError("give the number of samples with -n")
     elif sources["variances"]:
-        stated: dict[str, Any] = {} if rank is None else {"rank": rank}
-        design = Design.from_variances(n, numbers(sources["variances"], column), **stated)
+        design = Design.from_variances(n, numbers(sources["variances"], column), rank=rank)
     elif sources["covariance"]:
         design = Design.from_covariance(n, numbers(sources["covariance"], matrix=True), rank=rank)
     else:
         design = Design(n, features(sources["features"]))
-    names = ("noise_sd", "signal_sd", "beta", "omitted_signal", "normalized")
-    given = {name: setting for name in names if (setting := options.pop(name)) is not None}
-    if "beta" in given:
-        given["beta"] = numbers(given["beta"], beta_column)
-    return design, model | given
+    given = {name: setting for name in ARGUMENTS if (setting := options.pop(name)) is not None}
+    return design, model | given | {x: numbers(given[x], columns[x]) for x in _LISTS if x in given}

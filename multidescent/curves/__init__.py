@@ -1,5 +1,8 @@
 """`Curve`, its axes, and the one builder."""
 
-from .result import Curve, sign
+from .building import MAX_SIZES, build_curve, curve, sample_curve
+from .result import Curve
+from .saving import load, save
+from .steps import sign
 
-__all__ = ["Curve", "sign"]
+__all__ = ["Curve", "MAX_SIZES", "build_curve", "curve", "load", "sample_curve", "save", "sign"]

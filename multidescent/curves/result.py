@@ -1,34 +1,30 @@
-"""A risk at each size, with the steps between sizes."""
+"""A risk at each position of an axis, with the steps between them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from analytic import Design, InputError, UndecidedError, Value
-from analytic.exact import Exact
+from analytic import Design, InputError, Mixture, UndecidedError, Value
+from analytic.arguments import ARGUMENTS
 from analytic.model import Model
-from analytic.values import STANDARD_ERRORS
+
+from ..files import SavedCurve, formats, write_whole
+from ..plots import Series, plot_series
+from ..tables import Table
+from .axes import AXES
+from .steps import sign
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from ..tables import Table
-
-
-def sign(step: Value, errors: float = STANDARD_ERRORS) -> int | None:
-    """1, 0 or -1; None where it is not clear, for an estimate by so many standard errors."""
-    if step == 0:
-        return 0
-    if step.kind == "estimated" and abs(step.value) < errors * step.error:
-        return None
-    return 1 if step.lower > 0 else -1 if step.upper < 0 else None
-
 
 @dataclass(frozen=True, repr=False)
-class Curve(Mapping[int, Value]):
+class Curve(Mapping[Any, Value]):
     """A read-only mapping from the size d (or n, if `.axis` is "n") to its risk.
 
     It keeps the design, the model arguments, the method and the seed that made it.
@@ -36,16 +32,16 @@ class Curve(Mapping[int, Value]):
 
     design: Design
     _model: Model
-    _values: dict[int, Value]
-    _steps: dict[int, Value]
+    _values: dict[Any, Value]
+    _steps: dict[Any, Value]
     method: str
     seed: int
     axis: str = "d"
 
-    def __getitem__(self, size: int) -> Value:
+    def __getitem__(self, size: Any) -> Value:
         return self._values[size]
 
-    def __iter__(self) -> Iterator[int]:
+    def __iter__(self) -> Iterator[Any]:
         return iter(self._values)
 
     def __len__(self) -> int:
@@ -59,35 +55,34 @@ class Curve(Mapping[int, Value]):
         """The model arguments, as `md.curve(curve.design, **curve.arguments)` takes them."""
         return self._model.arguments()
 
-    @property
-    def noise_sd(self) -> Exact:
-        return self._model.noise_sd
+    def __getattr__(self, name: str) -> Any:
+        if name not in ARGUMENTS:
+            raise AttributeError(f"a Curve has no attribute {name!r}")
+        return getattr(self._model, name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *ARGUMENTS]
 
     @property
-    def signal_sd(self) -> Exact:
-        return self._model.signal_sd
+    def steps(self) -> Mapping[Any, Value]:
+        """The steps that have a value, by where they start."""
+        return MappingProxyType(self._steps)
 
-    @property
-    def beta(self) -> tuple[Exact, ...] | None:
-        return self._model.beta
+    @cached_property
+    def _following(self) -> dict[Any, Any]:
+        return AXES[self.axis].following(self)
 
-    @property
-    def omitted_signal(self) -> bool:
-        return self._model.omitted_signal
-
-    @property
-    def normalized(self) -> bool:
-        return self._model.normalized
-
-    def step(self, d: int) -> Value:
+    def step(self, d: Any) -> Value:
         """L_{d+1} − L_d, with its own error. Its `.kind` and `.method` say how it was checked."""
-        if d not in self or d + 1 not in self:
+        if d not in self._following:
+            end = f"{self.axis} + 1" if AXES[self.axis].whole else "a later one"
             raise InputError(
-                f"a step needs {self.axis} and {self.axis} + 1 on the curve, which runs from "
+                f"a step needs {self.axis} and {end} on the curve, which runs from "
                 f"{min(self)} to {max(self)}; got {d!r}"
             )
         if d not in self._steps:
-            raise UndecidedError(f"the step from {self[d]} to {self[d + 1]} at {d} has no value")
+            after = self[self._following[d]]
+            raise UndecidedError(f"the step from {self[d]} to {after} at {d} has no value")
         return self._steps[d]
 
     def _sign(self, left: int, right: int) -> int | None:
@@ -128,23 +123,33 @@ class Curve(Mapping[int, Value]):
             )
         return sure
 
-    def table(self) -> Table:
+    def table(self, *, digits: int | None = None) -> Table:
         """One row a size: its risk, the step to the next size, and how each was found."""
-        from ..tables import table
-
-        return table(self)
+        rows = []
+        for size, value in self.items():
+            step = self._steps.get(size)
+            onward = ["", ""] if step is None else [step, str(step.kind)]
+            rows.append([size, value, str(value.kind), *onward])
+        origin = {"design": self.design, **self.arguments, "method": self.method, "seed": self.seed}
+        return Table([self.axis], ["risk", "kind", "step", "step kind"], rows, origin, digits)
 
     def plot(self, ax: Axes | None = None, *, log: bool | None = None, **style: Any) -> Axes:
         """Draw the curve with its errors, peaks, gap and mixtures. `style` goes to the line."""
-        from ..plots import plot_curve
-
-        return plot_curve(self, ax, log, **style)
+        axis, features = AXES[self.axis], self.design.features
+        mixtures = [d for d in self if axis.adds_features and isinstance(features[d - 1], Mixture)]
+        name = "normalised risk" if self.normalized else "risk"
+        series = Series(self._values, axis.label, name, axis.whole, self._peaks()[0], mixtures)
+        return plot_series(series, ax, log, **style)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the curve as JSON, for `md.load`."""
-        from ..files import save
+        write_whole(path, self.to_json())
 
-        save(self, path)
+    def to_json(self) -> str:
+        """The text that `save` writes."""
+        results = list(self.items()), list(self._steps.items())
+        saved = SavedCurve(self._model, *results, self.method, self.seed, self.axis)
+        return formats.to_json(self.design, saved)
 
     def __repr__(self) -> str:
         name = "Normalised curve" if self.normalized else "Curve"

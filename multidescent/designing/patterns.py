@@ -11,11 +11,10 @@ import analytic
 from analytic import Gaussian, InputError, LimitError, Mixture, Value
 from analytic.exact import ONE, ZERO, Exact, Number, inputs
 from analytic.model import Feature, Model, Problem
-from analytic.risks import bounds
+from analytic.risks import bounds, inequalities
 from montecarlo.engine import Settings, progress
 
-from ..curves import Curve, sign
-from ..risks import MAX_SIZES
+from ..curves import MAX_SIZES, Curve, sign
 from .search import MAX_SIMULATED_N, Search, find, log, read_rise, two_digits
 
 BASE = 8
@@ -71,8 +70,10 @@ def _proved_descent(search: Search, features: list[Feature]) -> Feature:
     if sign(_step(search, features, 1)) == -1:
         return Gaussian()
     problem = Problem.of(search.n, features, len(features), Model())
-    room = bounds.best_variance(problem) / len(features)
-    power = (log(room.lower) - log(bounds.rise_bound(problem.groups, search.n, ONE).upper)) / 4
+    room = bounds.tightest_variance(problem) / len(features)
+    power = (
+        log(room.lower) - log(inequalities.rise_bound(problem.groups, search.n, ONE).upper)
+    ) / 4
     place = min(-1, math.floor(power / math.log(10)))
     return Gaussian(two_digits((place + 1e-3) * math.log(10)))
 
@@ -147,7 +148,12 @@ def design_pattern(
     """
     n, rise = inputs.whole("n", n, 1, MAX_SIZES - BASE - MAX_STEPS), read_rise(min_rise)
     steps, settings = read_pattern(pattern), Settings.read(0.01, seed, None, executor)
-    model = Model.read(analytic.Design(n, [Gaussian()]), noise_sd, signal_sd, normalized=normalized)
+    model = Model.read(
+        analytic.Design(n, [Gaussian()]),
+        noise_sd=noise_sd,
+        signal_sd=signal_sd,
+        normalized=normalized,
+    )
     if not (model.noise_sd or model.signal_sd):
         raise InputError(
             "noise_sd or signal_sd must be above 0, or the risk is 0 everywhere; got 0"

@@ -14,8 +14,7 @@ from analytic.exact import Exact, Number, inputs
 from analytic.model import MAX_SAMPLES, Feature, Model
 from montecarlo.engine import Settings, progress
 
-from ..curves import Curve
-from ..risks import MAX_SIZES
+from ..curves import MAX_SIZES, Curve
 from .search import MAX_SIMULATED_N, Search, find, read_rise, two_digits
 
 MAX_SIMULATED_PEAKS, MAX_PEAKS = 30, 100

@@ -12,8 +12,8 @@ from analytic.exact import Exact, inputs
 from analytic.model import Feature, Model
 from montecarlo.engine import Settings, progress
 
-from ..curves import Curve, sign
-from ..risks import Request, build_curve
+from ..curves import Curve, build_curve, sign
+from ..risks import Request
 
 MAX_SIMULATED_N = 400
 SPARE = 5  # standard errors by which each step must hold
@@ -144,12 +144,12 @@ def find(
             return curve
     raise LimitError(
         f"the step from d = {failed[0]} could not be confirmed with {SPARE} standard errors to "
-        f"spare in {_ATTEMPTS} designs; the last gave {curve._steps.get(failed[0])}"
+        f"spare in {_ATTEMPTS} designs; the last gave {curve.steps.get(failed[0])}"
     )
 
 
 def _holds(curve: Curve, d: int, wanted: int | None, rise: Exact) -> bool:
-    found = sign(curve._steps[d], SPARE) if d in curve._steps else None
+    found = sign(curve.steps[d], SPARE) if d in curve.steps else None
     if found is None or wanted not in (None, found):
         return False
     before, after = curve[d], curve[d + 1]

@@ -3,102 +3,75 @@
 from __future__ import annotations
 
 import json
-import math
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-from mpmath import libmp
-
-from analytic import Design, Gaussian, InputError, Mixture, Value
+from analytic import Design, InputError, Value
 from analytic.covariance import Covariance
-from analytic.exact import Numeral, Raw, decimal_beyond, inputs
-from analytic.model import MAX_FEATURES, Feature, Model
-from analytic.values import Kind, arithmetic
-from montecarlo.engine import read_seed
+from analytic.exact import Exact, inputs
+from analytic.model import (
+    MAX_FEATURES,
+    SAVED,
+    Law,
+    Model,
+    eigenfeatures,
+    feature_runs,
+    with_covariance,
+)
 
-from ..curves import Curve
-from ..risks import METHODS
-from .writing import write_whole
+from .results import read_value, write_value
 
 FORMAT, VERSION = "multidescent", 1
-_INFINITIES = {"inf": libmp.finf, "-inf": libmp.fninf}
-_MAX_BITS, _MAX_EXPONENT = 10**6, 10**8
+# Frozen once a version is released: a new argument needs a new version.
+MODEL_KEYS = {1: ("noise_sd", "signal_sd", "beta", "omitted_signal", "normalized")}
+
+Loaded = TypeVar("Loaded")
 
 
-def _pair_names(kind: Kind) -> tuple[str, str]:
-    return ("lower", "upper") if kind is Kind.BOUNDED else ("value", "error")
+class SavedCurve(NamedTuple):
+    """`values` and `steps` are lists of (position, Value)."""
+
+    model: Model
+    values: list[tuple[Any, Value]]
+    steps: list[tuple[Any, Value]]
+    method: str
+    seed: Any
+    axis: str
 
 
-def _write_float(raw: Raw, bits: int) -> str:
-    """A decimal that rounds back to this very float at `bits` bits."""
-    for text, infinity in _INFINITIES.items():
-        if raw == infinity:
-            return text
-    digits = math.ceil(bits * math.log10(2)) + 2
-    return str(Numeral.of(decimal_beyond(raw, digits + 10, 1), digits).trimmed())
+def _plain(setting: Any) -> Any:
+    """Exact numbers go as strings, so that no reader rounds them."""
+    if isinstance(setting, tuple):
+        return list(map(_plain, setting))
+    return str(setting) if type(setting) is Exact else setting
 
 
-def _read_float(name: str, text: str, bits: int) -> Raw:
-    if text in _INFINITIES:
-        return _INFINITIES[text]
-    low, _ = arithmetic.exact_ends(inputs.rational(name, text, _MAX_EXPONENT), bits + 64)
-    return libmp.mpf_pos(low, bits, "n")
+def _write_feature(law: Law, count: int) -> dict[str, Any]:
+    if not law.saved_as:
+        raise InputError(f"the law {law!r} has no saved form, so its design cannot be saved")
+    return {"law": law.saved_as, **law.parameters(), "count": count}
 
 
-def write_value(value: Value) -> dict[str, Any]:
-    record: dict[str, Any] = {"kind": str(value.kind)}
-    if value.kind is Kind.EXACT:
-        record["value"] = str(value._exact)
-    else:
-        bits = max(53, *(raw[3] for raw in value._pair))
-        texts = (_write_float(raw, bits) for raw in value._pair)
-        record |= dict(zip(_pair_names(value.kind), texts, strict=True)) | {"bits": bits}
-    return record | {"digits": value.digits, "method": value.method}
-
-
-def _read_value(record: dict[str, Any]) -> Value:
-    kind, digits = Kind(record["kind"]), inputs.digit_count(record["digits"])
-    if kind is Kind.EXACT:
-        text = record["value"]
-        number = text if text in _INFINITIES else inputs.rational("value", text, _MAX_EXPONENT)
-        return Value(number)._labelled(str(record["method"]), digits)
-    bits = inputs.whole("bits", record["bits"], 53, _MAX_BITS)
-    first, second = (_read_float(name, record[name], bits) for name in _pair_names(kind))
-    if kind is Kind.BOUNDED:
-        sound = libmp.mpf_le(first, second)
-    else:
-        sound = libmp.mpf_sign(second) >= 0 and not {first, second} & set(_INFINITIES.values())
-    if not sound:
-        raise InputError(f"a {kind} value cannot be {[record[name] for name in _pair_names(kind)]}")
-    return Value._make(kind, None, (first, second), str(record["method"]), digits)
-
-
-def _write_feature(feature: Feature, count: int) -> dict[str, Any]:
-    if isinstance(feature, Gaussian):
-        return {"law": "gaussian", "variance": str(feature.variance), "count": count}
-    return {"law": "mixture", "sigma": str(feature.sigma), "mu": str(feature.mu), "count": count}
-
-
-def _read_feature(record: dict[str, Any]) -> Feature:
-    if record["law"] == "gaussian":
-        return Gaussian.from_variance(record["variance"])
-    if record["law"] == "mixture":
-        return Mixture(record["sigma"], mu=record["mu"])
-    raise InputError(f'law must be "gaussian" or "mixture"; got {inputs.brief(record["law"])}')
+def _read_feature(record: dict[str, Any]) -> Law:
+    if record["law"] not in SAVED:
+        known = " or ".join(f'"{name}"' for name in SAVED)
+        raise InputError(f"law must be {known}; got {inputs.brief(record['law'])}")
+    return SAVED[record["law"]].from_parameters(record)
 
 
 def _write_design(design: Design) -> dict[str, Any]:
-    if (matrix := design._covariance) is not None:
+    if (matrix := design.covariance) is not None:
         rows = [[str(entry) for entry in row] for row in matrix.source]
         return {"n": design.n, "covariance": rows, "rank": matrix.rank}
-    return {"n": design.n, "features": [_write_feature(*run) for run in design._runs()]}
+    return {"n": design.n, "features": [_write_feature(*run) for run in feature_runs(design)]}
 
 
 def _read_design(record: dict[str, Any]) -> Design:
     if "covariance" in record:
         matrix = Covariance(record["covariance"], record["rank"], saved=True)
-        return Design._of_matrix(record["n"], matrix)
+        return with_covariance(Design(record["n"], eigenfeatures(matrix)), matrix)
     runs = [
         (_read_feature(r), inputs.whole("count", r["count"], 1, MAX_FEATURES))
         for r in record["features"]
@@ -106,52 +79,35 @@ def _read_design(record: dict[str, Any]) -> Design:
     return Design(record["n"], (feature for feature, count in runs for _ in range(count)))
 
 
-def _write_curve(curve: Curve) -> dict[str, Any]:
-    model = curve.arguments | {"noise_sd": str(curve.noise_sd), "signal_sd": str(curve.signal_sd)}
-    model["beta"] = None if curve.beta is None else [str(entry) for entry in curve.beta]
+def _write_curve(curve: SavedCurve) -> dict[str, Any]:
+    if unknown := curve.model.changed - set(MODEL_KEYS[VERSION]):
+        raise InputError(f"format version {VERSION} cannot hold the argument {min(unknown)}")
+    model = {name: _plain(getattr(curve.model, name)) for name in MODEL_KEYS[VERSION]}
     record = {"axis": curve.axis, "model": model, "method": curve.method, "seed": curve.seed}
-    for name, values in (("values", curve._values), ("steps", curve._steps)):
-        record[name] = [{"at": size} | write_value(value) for size, value in values.items()]
+    for name, results in (("values", curve.values), ("steps", curve.steps)):
+        record[name] = [{"at": _plain(at)} | write_value(value) for at, value in results]
     return record
 
 
-def _read_curve(record: dict[str, Any], design: Design) -> Curve:
+def _read_curve(record: dict[str, Any], design: Design, version: int) -> SavedCurve:
     values, steps = (
-        {inputs.whole("at", entry["at"]): _read_value(entry) for entry in record[name]}
-        for name in ("values", "steps")
+        [(entry["at"], read_value(entry)) for entry in record[name]] for name in ("values", "steps")
     )
-    axis, method = record["axis"], record["method"]
-    if axis not in ("d", "n") or method not in METHODS:
-        raise InputError(f"no curve has the axis {axis!r} and the method {method!r}")
-    if (
-        not values
-        or len(values) != len(record["values"])
-        or (axis == "d" and max(values) > len(design))
-    ):
-        raise InputError("its sizes do not fit its design")
-    if not all(size in values and size + 1 in values for size in steps):
-        raise InputError("a step lacks one of its two values")
-    model = Model.read(design, **{name: record["model"][name] for name in Model().arguments()})
-    return Curve(design, model, values, steps, method, read_seed(record["seed"]), axis)
+    model = Model.read(design, **{name: record["model"][name] for name in MODEL_KEYS[version]})
+    return SavedCurve(model, values, steps, record["method"], record["seed"], record["axis"])
 
 
-def to_json(thing: Design | Curve) -> str:
-    if not isinstance(thing, Design | Curve):
-        raise InputError(f"only a Design or a Curve can be saved; got {inputs.brief(thing)}")
-    design = thing if isinstance(thing, Design) else thing.design
+def to_json(design: Design, curve: SavedCurve | None = None) -> str:
     record = {"format": FORMAT, "version": VERSION, "design": _write_design(design)}
-    if isinstance(thing, Curve):
-        record["curve"] = _write_curve(thing)
+    if curve is not None:
+        record["curve"] = _write_curve(curve)
     return json.dumps(record, indent=2, ensure_ascii=False) + "\n"
 
 
-def save(thing: Design | Curve, path: str | PathLike[str]) -> None:
-    """Write a design or a curve as JSON, whole or not at all, with every parameter exact."""
-    write_whole(path, to_json(thing))
-
-
-def load(path: str | PathLike[str]) -> Design | Curve:
-    """Read back the design or the curve that `save` wrote."""
+def read(
+    path: str | PathLike[str], finish: Callable[[Design, SavedCurve], Loaded]
+) -> Design | Loaded:
+    """The file's design, or what `finish` makes of its curve. What it refuses is damage."""
     try:
         record = json.loads(Path(path).expanduser().read_bytes(), parse_float=str)
     except (ValueError, RecursionError) as error:
@@ -165,11 +121,13 @@ def load(path: str | PathLike[str]) -> Design | Curve:
             f"version {VERSION}; upgrade multidescent"
         )
     try:
-        inputs.whole("version", version)
+        version = inputs.whole("version", version, 1, VERSION)
         if unknown := record.keys() - {"format", "version", "design", "curve"}:
             raise InputError(f"it has the unknown entry {min(unknown)!r}")
         design = _read_design(record["design"])
-        return _read_curve(record["curve"], design) if "curve" in record else design
+        if "curve" not in record:
+            return design
+        return finish(design, _read_curve(record["curve"], design, version))
     except KeyError as error:
         raise InputError(f"{path} is damaged: the entry {error} is missing") from None
     except (ValueError, TypeError) as error:

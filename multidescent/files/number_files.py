@@ -2,7 +2,6 @@
 
 import csv
 import re
-import warnings
 from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from analytic import CalculatorError, InputError, LimitError
+from analytic.errors import warn
 from analytic.exact import inputs
 
 MAX_BYTES = 400_000_000
@@ -119,9 +119,9 @@ def _check_ends(head: list[Line], body: list[Line], at: int) -> None:
         raise InputError(head[-1].says("its entry is missing"))
     for line in (body[0], body[-1]):
         if (zero and line is body[0]) or re.match(r"(?i)\W*(table|total|sum|mean)\b", line.text):
-            warnings.warn(line.says("this is taken for an entry"), stacklevel=1)
+            warn(line.says("this is taken for an entry"))
     if head and re.search(r"(?<!Unnamed: )\b\d+\.\d", head[-1].text):
-        warnings.warn(head[-1].says("this is taken for a title, not an entry"), stacklevel=1)
+        warn(head[-1].says("this is taken for a title, not an entry"))
 
 
 def _numbers(line: Line, cells: list[str]) -> list[Any]:

@@ -16,9 +16,10 @@ from typing import Any, TypeAlias
 from mpmath import libmp
 
 from analytic import HypothesisError, LimitError, UndecidedError, Value
+from analytic.errors import warn
 from analytic.exact import Exact, Numeral, decimal_beyond, inputs, is_float, on_irrational
 from analytic.expressions import algebra, holding, is_sympy
-from analytic.values import Kind, arithmetic, has_digits, rounded_float
+from analytic.values import Kind, arithmetic, has_digits, operand, rounded_float
 
 Call: TypeAlias = Callable[[dict[str, Any]], list[Any]]
 
@@ -33,7 +34,7 @@ _NUDGE = 16  # in errors of the parameter
 def read(result: Any, name: str) -> Value:
     """A float that a function computed is rounded, so it cannot prove anything."""
     value = rounded_float(result) if is_float(result) else Value(result, name)
-    if is_sympy(result) or is_sympy(value._exact):
+    if is_sympy(result) or is_sympy(value.exact_form):
         holding.note(_SYMPY)
     return value
 
@@ -48,7 +49,7 @@ def truth(answer: Any) -> bool:
 
 def _is_delicate(value: Value) -> bool:
     """Whether SymPy may misjudge a sign that turns on this exact number."""
-    exact = value._exact
+    exact = value.exact_form
     if type(exact) is Exact:
         whole = Numeral.at(exact, 0).number if exact.exponent <= 0 else exact
         return 0 < abs(exact - whole) < _DELICATE
@@ -97,15 +98,15 @@ class _Run:
         return self.symbols[key]
 
     def _round(self, number: Any) -> Exact | None:
-        value = arithmetic.operand(number)
-        if type(value._exact) is Exact:
-            return value._exact
+        value = operand(number)
+        if type(value.exact_form) is Exact:
+            return value.exact_form
         if value.is_symbolic or value.is_infinite or value.kind is Kind.ESTIMATED:
             return None
         if not (is_float(number) or has_digits(value, _LEAST_DIGITS)):
             return None
         self.rounded, digits = True, self.digits + _SPARE_DIGITS
-        centre = _decimal(value._labelled(value.method, digits).value, digits)
+        centre = _decimal(value.labelled(value.method, digits).value, digits)
         if not self.nudges:
             return centre
         step = max(abs(centre) * Exact(1, -self.digits), _NUDGE * _decimal(value.error, 3))
@@ -123,16 +124,14 @@ def _unproved(value: Any, other: Any) -> Any:
         return value
     if Kind.BOUNDED in (value.kind, other.kind):
         low, high = min(value.lower, other.lower), max(value.upper, other.upper)
-        return Value._make(
-            Kind.BOUNDED, None, (low._mpf_, high._mpf_), inputs.ROUNDED, value.digits
-        )
+        return Value.make(Kind.BOUNDED, None, (low._mpf_, high._mpf_), inputs.ROUNDED, value.digits)
     if value.kind is Kind.ESTIMATED:  # its own error is by far the larger
         return value
     gap = libmp.mpf_abs(libmp.mpf_sub(value.value._mpf_, other.value._mpf_, 64, "u"))
-    last_place = libmp.mpf_shift(libmp.mpf_abs(value.value._mpf_), -value._bits)
+    last_place = libmp.mpf_shift(libmp.mpf_abs(value.value._mpf_), -value.bits)
     gap = libmp.mpf_add(gap, last_place, 64, "u")
-    blur = Value._make(Kind.CONVERGED, None, (libmp.fzero, gap), "", value.digits)
-    return (value + blur)._labelled(value.method)
+    blur = Value.make(Kind.CONVERGED, None, (libmp.fzero, gap), "", value.digits)
+    return (value + blur).labelled(value.method)
 
 
 def _differ(first: Any, second: Any) -> bool:
@@ -174,10 +173,9 @@ def carefully(call: Call, point: dict[str, Any], digits: int) -> list[Any]:
         run = _Run(digits, holds=False)
         results = [_unproved(result, result) for result in run(function)]
         if lost:
-            warnings.warn(
+            warn(
                 "a Value lost its error inside SymPy, so the error of the result may be too "
-                "small; use the Value's own arithmetic",
-                stacklevel=2,
+                "small; use the Value's own arithmetic"
             )
     if holding.GUESSED in run.notes:
         results = [_unproved(result, result) for result in results]

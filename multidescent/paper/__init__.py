@@ -1,6 +1,6 @@
 """The paper's figures, and the demonstration."""
 
-from .demo import main
-from .drawings import figures, new_axes, write_axes
+from .demo import demonstrate
+from .drawings import figures
 
-__all__ = ["figures", "main", "new_axes", "write_axes"]
+__all__ = ["demonstrate", "figures"]

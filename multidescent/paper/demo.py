@@ -10,7 +10,7 @@ from ..designing import design_peaks
 from ..tables import table
 
 
-def main() -> int:
+def demonstrate() -> int:
     """Print the demonstration, and return 1 if a simulation disagrees."""
     design = Design(13, [Gaussian(), Mixture("1e-4"), Gaussian()])
     checks = {

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import io
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 import analytic
 import montecarlo
 from analytic import Design, Gaussian, InputError, Mixture
 from montecarlo.engine import progress, read_seed
 
+from ..curves import curve
 from ..designing import design_pattern, design_peaks
-from ..files import write_whole
-from ..plots import BLUE, GREY, ORANGE, RED
-from ..risks import curve
+from ..plots import BLUE, GREY, ORANGE, RED, new_axes, write_axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 FORMATS = ("png", "pdf", "svg")
 
@@ -93,25 +92,6 @@ _FIGURES: dict[str, Callable[[Axes, int], None]] = {
     "double-descent": _double_descent,
     "rare-events": _rare_events,
 }
-
-
-def new_axes() -> Axes:
-    """Axes that need no screen."""
-    return Figure(figsize=(6.4, 3.6), layout="constrained").subplots()
-
-
-def write_axes(ax: Axes, path: str | PathLike[str]) -> None:
-    picture, figure = io.BytesIO(), ax.get_figure()
-    assert isinstance(figure, Figure)
-    figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=130, metadata=_metadata(path))
-    write_whole(path, picture.getvalue())
-
-
-def _metadata(path: str | PathLike[str]) -> dict[str, None]:
-    """Without the date, so that the same numbers give the same file."""
-    return {
-        {".pdf": "CreationDate", ".svg": "Date"}.get(Path(path).suffix.lower(), "Software"): None
-    }
 
 
 def figures(directory: str | PathLike[str], *, format: str = "png", seed: int = 0) -> list[Path]:

@@ -1,5 +1,6 @@
 """Drawing plain records with Matplotlib."""
 
-from .lines import BLUE, GREY, ORANGE, RED, plot_curve
+from .lines import BLUE, GREY, ORANGE, RED, Series, plot_series
+from .pictures import new_axes, write_axes
 
-__all__ = ["BLUE", "GREY", "ORANGE", "RED", "plot_curve"]
+__all__ = ["BLUE", "GREY", "ORANGE", "RED", "Series", "new_axes", "plot_series", "write_axes"]

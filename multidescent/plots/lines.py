@@ -1,26 +1,37 @@
-"""Drawing a curve with Matplotlib."""
+"""Drawing Values along an axis. Matplotlib is slow to import, so it comes late."""
 
 from __future__ import annotations
 
 import itertools
 import math
-from typing import Any
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import mpmath
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
-from analytic import Mixture
+from analytic import Value
 
-from ..curves import Curve
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 BLUE, RED, ORANGE, GREY = "#1f5fa8", "#c0392b", "#e69f00", "#8c8c8c"
 _LOG_ABOVE = 30  # the ratio of largest to smallest at which a log axis helps
 _FLOAT_RANGE = 1e200
 
 
-def _heights(curve: Curve, log: bool | None) -> tuple[np.ndarray, str]:
+class Series(NamedTuple):
+    """Values by position, with the positions to mark."""
+
+    values: Mapping[Any, Value]
+    x_label: str
+    y_label: str
+    whole: bool
+    peaks: list[Any]
+    mixtures: list[Any]
+
+
+def _heights(curve: Mapping[Any, Value], log: bool | None) -> tuple[np.ndarray, str]:
     """Rows of (lower, value, upper), nan where there is none, and how they are scaled."""
     rows = [(v.lower, None if v.kind == "bounded" else v.value, v.upper) for v in curve.values()]
     finite = [x for row in rows for x in row if x is not None and 0 < x < math.inf]
@@ -39,12 +50,18 @@ def _heights(curve: Curve, log: bool | None) -> tuple[np.ndarray, str]:
     return np.array([[height(x) for x in row] for row in rows]), scale
 
 
-def plot_curve(curve: Curve, ax: Axes | None, log: bool | None, **style: Any) -> Axes:
+def plot_series(series: Series, ax: Axes | None, log: bool | None, **style: Any) -> Axes:
+    from matplotlib.ticker import MaxNLocator
+
+    curve, margin = series.values, 0.5 * series.whole
     if ax is None:
         from matplotlib import pyplot
 
         ax = pyplot.subplots(layout="constrained")[1]
-    sizes, (heights, scale) = np.array(list(curve)), _heights(curve, log)
+    sizes, (heights, scale) = (
+        np.array([x if series.whole else float(x) for x in curve]),
+        _heights(curve, log),
+    )
     lower, middle, upper = heights.T
     marker = "o" if len(sizes) <= 60 else ""
     (line,) = ax.plot(sizes, middle, **{"marker": marker, "markersize": 4, **style})
@@ -65,26 +82,24 @@ def plot_curve(curve: Curve, ax: Axes | None, log: bool | None, **style: Any) ->
         )
     marks = np.asarray(np.where(bounded, lower, middle))
 
-    def mark(chosen: list[int], label: str, **look: Any) -> None:
-        if (at := np.isin(sizes, chosen) & ~np.isnan(marks)).any():
+    def mark(chosen: list[Any], label: str, **look: Any) -> None:
+        if (at := np.isin(sizes, list(map(float, chosen))) & ~np.isnan(marks)).any():
             ax.plot(sizes[at], marks[at], ls="", label=label, **look)
 
-    if curve.axis == "d":
-        mixtures = [d for d in curve if isinstance(curve.design.features[d - 1], Mixture)]
-        mark(mixtures, "mixture feature", marker="D", markersize=6, color=ORANGE)
-    mark(curve._peaks()[0], "peak", marker="o", markersize=13, fillstyle="none", color=RED)
+    mark(series.mixtures, "mixture feature", marker="D", markersize=6, color=ORANGE)
+    mark(series.peaks, "peak", marker="o", markersize=13, fillstyle="none", color=RED)
     label = "infinite risk"
     for infinite, run in itertools.groupby(curve, lambda size: curve[size].is_infinite):
         if infinite:
-            gap = list(run)
-            ax.axvspan(gap[0] - 0.5, gap[-1] + 0.5, color=GREY, alpha=0.2, lw=0, label=label)
+            gap = list(map(float, run))
+            ax.axvspan(gap[0] - margin, gap[-1] + margin, color=GREY, alpha=0.2, lw=0, label=label)
             label = "_nolegend_"
 
-    name = "normalised risk" if curve.normalized else "risk"
+    name = series.y_label
     ax.set_ylabel(rf"$\log_{{10}}$ {name}" if scale == "exponent" else name)
-    ax.set_xlabel("features $d$" if curve.axis == "d" else "samples $n$")
+    ax.set_xlabel(series.x_label)
     ax.set_yscale("log" if scale == "log" else "linear")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.xaxis.set_major_locator(MaxNLocator(integer=series.whole))
     if ax.get_legend_handles_labels()[0]:
         ax.legend(frameon=False, fontsize="small")
     return ax

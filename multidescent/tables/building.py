@@ -13,9 +13,7 @@ from analytic.expressions import holding
 from montecarlo import Comparison
 from montecarlo.engine import read_seed
 
-from ..curves import Curve
 from ..grids import Point, Signature, calling, grids
-from ..verifying import Report
 from .layout import Missing
 from .writing import Table
 
@@ -116,35 +114,9 @@ def check_names(
         given.add(label)
 
 
-def _of_curve(curve: Curve, digits: int | None) -> Table:
-    rows = []
-    for size, value in curve.items():
-        step = curve._steps.get(size)
-        how = "" if step is None else str(step.kind)
-        rows.append([size, value, str(value.kind), "" if step is None else step, how])
-    origin = {"design": curve.design, **curve.arguments, "method": curve.method, "seed": curve.seed}
-    return Table([curve.axis], ["risk", "kind", "step", "step kind"], rows, origin, digits)
-
-
-def _of_report(report: Report, digits: int | None) -> Table:
-    names = list(dict.fromkeys(name for row in report.rows for name in row.parameters))
-    rows = []
-    for row in report.rows:
-        sides = [Missing(row.note) if x is None else x for x in (row.left, row.right, row.margin)]
-        verdict = f"{row.verdict} ({row.basis})" if row.verdict == "refuted" else str(row.verdict)
-        parameters = [row.parameters.get(name, "") for name in names]
-        rows.append([row.claim, *parameters, sides[0], row.relation, *sides[1:], verdict])
-    results = ["left", "relation", "right", "margin", "verdict"]
-    return Table(
-        ["claim", *names], results, rows, {"claims": ", ".join(report), "seed": report.seed}, digits
-    )
-
-
 def _of_results(source: Any, digits: int | None) -> Table | None:
-    if isinstance(source, Curve):
-        return _of_curve(source, digits)
-    if isinstance(source, Report):
-        return _of_report(source, digits)
+    if hasattr(source, "table") and not callable(source):  # a curve or a report
+        return source.table(digits=digits)
     checks = (
         source
         if isinstance(source, Mapping)

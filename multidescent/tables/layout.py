@@ -53,7 +53,7 @@ def parameter(content: Any) -> Cell:
     """A parameter in full, since it is exact."""
     if isinstance(content, RawLatex):
         return content
-    if isinstance(content, Value) and type(content._exact) is not Exact:
+    if isinstance(content, Value) and type(content.exact_form) is not Exact:
         return display.exact_word(content) or display.show(content, DEFAULT_DIGITS)
     try:
         number = inputs.rational("a parameter", content)

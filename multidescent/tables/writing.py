@@ -11,9 +11,9 @@ from typing import Any, TypedDict, Unpack
 from analytic import InputError
 from analytic.exact import inputs
 
-from .. import __version__
 from ..files import write_whole
 from ..grids import grids
+from ..version import __version__
 from . import formats, latex, layout
 
 _WRITERS = {

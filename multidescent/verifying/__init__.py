@@ -1,7 +1,8 @@
 """Judging claims over grids."""
 
 from .claim import Claim
+from .judging import Judge
 from .report import Report
-from .running import verify
+from .running import run_claims
 
-__all__ = ["Claim", "Report", "verify"]
+__all__ = ["Claim", "Judge", "Report", "run_claims"]

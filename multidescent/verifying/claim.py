@@ -11,7 +11,7 @@ from typing import Any
 from analytic import InputError, Value
 from analytic.exact import inputs
 from analytic.expressions import is_sympy
-from analytic.values import arithmetic
+from analytic.values import arithmetic, of_formula
 
 from ..grids import Point, Signature
 
@@ -40,7 +40,7 @@ class _Formula:
         values = {symbol: Value(point[symbol.name], symbol.name) for symbol in self.symbols}
         if len(self.expressions) == 1:
             return arithmetic.holds(self.expressions[0], values)
-        return [arithmetic.of_formula(side, values, "a side") for side in self.expressions]
+        return [of_formula(side, values, "a side") for side in self.expressions]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,12 +92,12 @@ class Claim:
             raise InputError(f"relation must be one of {RELATIONS}; got {self.relation!r}")
 
     @cached_property
-    def _function(self) -> Signature:
+    def function(self) -> Signature:
         sides = self.sides
         return Signature(_Formula(sides.lhs, sides.rhs) if is_sympy(sides) else sides)
 
     @cached_property
-    def _tests(self) -> dict[str, Signature]:
+    def tests(self) -> dict[str, Signature]:
         tests = dict(self.hypotheses)
         for text, test in tests.items():
             if not (is_sympy(test) or callable(test)):
@@ -108,16 +108,8 @@ class Claim:
 
     @property
     def parameters(self) -> list[str]:
-        names = (name for f in (self._function, *self._tests.values()) for name in f.names)
+        names = (name for f in (self.function, *self.tests.values()) for name in f.names)
         return [name for name in dict.fromkeys(names) if name not in SUPPLIED]
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        from .. import catalogue
-
-        # The catalogue is written with lambdas, which do not pickle, so its claims go by name.
-        if catalogue.claims().get(self.name) is self:
-            return catalogue.lookup, (self.name,)
-        return super().__reduce_ex__(protocol)
 
     def __repr__(self) -> str:
         lines = [f"{self.name}{f' ({self.source})' if self.source else ''}"]

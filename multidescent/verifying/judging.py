@@ -87,7 +87,7 @@ def _passes(test: Signature, arguments: Point) -> list[bool]:
 
 def _sides(claim: Claim, options: dict[str, Any], arguments: Point) -> list[Any]:
     """Left, right and the note."""
-    result = claim._function(arguments, options)
+    result = claim.function(arguments, options)
     if (
         not isinstance(result, tuple | list)
         or len(result) not in (2, 3)
@@ -122,7 +122,7 @@ def margin_of(left: Value, right: Value, relation: str) -> Value | None:
             )
             return bounded[1] - bounded[0]
         return None
-    formula = margin.kind == "exact" and type(margin._exact) not in (Exact, float)
+    formula = margin.kind == "exact" and type(margin.exact_form) not in (Exact, float)
     if formula and margin.lower <= 0 <= margin.upper and algebra.is_zero(margin.exact):
         return Value(0)
     return margin
@@ -201,7 +201,7 @@ class Judge:
     def _barred(self, claim: Claim, arguments: Point, row: Row) -> Row | None:
         """The row, if a hypothesis fails or cannot be settled."""
         doubtful = None
-        for text, test in claim._tests.items():
+        for text, test in claim.tests.items():
             try:
                 if not calling.carefully(partial(_passes, test), arguments, self.digits)[0]:
                     return replace(row, note=f"needs {text}")

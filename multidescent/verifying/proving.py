@@ -6,7 +6,7 @@ from typing import Any
 
 from analytic import CalculatorError
 from analytic.expressions import algebra, is_sympy
-from analytic.values import arithmetic
+from analytic.values import operand
 
 from ..grids import Signature, calling
 from .claim import Claim
@@ -38,12 +38,12 @@ def general_proof(claim: Claim) -> str:
 
         names = Signature(claim.region).names
         point = claim.region(*(sympy.Symbol(name, nonnegative=True) for name in names))
-        sides = claim._function(point, {"check_hypotheses": False})
+        sides = claim.function(point, {"check_hypotheses": False})
         if _settles(sides, claim.relation):
             return f"all {', '.join(point)} within the hypotheses"
     elif is_sympy(claim.sides):
         # Within a relation a short float is a typed decimal, even as a whole side.
-        sides = [arithmetic.operand(x) if x.is_Float else x for x in claim.sides.args]
+        sides = [operand(x) if x.is_Float else x for x in claim.sides.args]
         if _settles(sides, claim.relation):
-            return f"all {', '.join(claim._function.names)} that the symbols' assumptions allow"
+            return f"all {', '.join(claim.function.names)} that the symbols' assumptions allow"
     return ""

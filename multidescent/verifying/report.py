@@ -7,18 +7,16 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import mpmath
 
 from analytic.values import display
 
 from ..grids import grids
+from ..tables import Missing, Table
 from .claim import Claim
 from .judging import Row, Verdict
-
-if TYPE_CHECKING:
-    from ..tables import Table
 
 
 def _size(value: Any) -> Any:
@@ -99,34 +97,13 @@ class Report:
         ratios = [ratio for row in held if (ratio := _ratio(row)) is not None]
         return (min(ratios), max(ratios)) if ratios else None
 
-    def _remark(self) -> str:
-        """What to say of a report of one claim, besides its verdict."""
-        (name,) = self.claims
-        remarks = []
-        if (failed := self.counterexample) is not None:
-            shown = (display.show(x, 6) for x in (failed.left, failed.right) if x is not None)
-            sides = f" {failed.relation} ".join(map(str, shown))
-            remarks.append(f"{sides} fails ({failed.basis}) at {grids.describe(failed.parameters)}")
-            remarks += [f"see {repair}" for repair in [self.claims[name].repair] if repair]
-        elif self.verdict in (Verdict.INAPPLICABLE, Verdict.UNDECIDED):
-            row = next(row for row in self.rows if row.verdict is self.verdict)
-            remarks.append(row.note or f"the sides overlap at {grids.describe(row.parameters)}")
-        elif factors := self.looseness:
-            low, high = (
-                mpmath.nstr(x, 3, min_fixed=0, max_fixed=4).removesuffix(".0") for x in factors
-            )
-            remarks.append(f"sides differ by a factor {low if low == high else f'{low} to {high}'}")
-        if name in self.proofs:
-            remarks.append(f"SymPy proves it for {self.proofs[name]}")
-        return "; ".join(remarks)
-
     def summary(self) -> list[tuple[str, str, str, str]]:
         """For each claim: its name, its verdict, the count of each verdict, and a remark."""
         lines = []
         for name in self:
             part = self[name]
             counts = ", ".join(f"{part.counts[v]:,} {v}" for v in Verdict if part.counts[v])
-            lines.append((name, str(part.verdict), counts, part._remark()))
+            lines.append((name, str(part.verdict), counts, _remark(part)))
         return lines
 
     def assert_holds(self) -> None:
@@ -134,11 +111,23 @@ class Report:
         if failed := [repr(self[name]) for name in self if not self[name].holds]:
             raise AssertionError("\n".join(failed))
 
-    def table(self) -> Table:
+    def table(self, *, digits: int | None = None) -> Table:
         """One row a point."""
-        from ..tables import table
-
-        return table(self)
+        names = list(dict.fromkeys(name for row in self.rows for name in row.parameters))
+        rows = []
+        for row in self.rows:
+            sides = [
+                Missing(row.note) if x is None else x for x in (row.left, row.right, row.margin)
+            ]
+            verdict = (
+                f"{row.verdict} ({row.basis})" if row.verdict == "refuted" else str(row.verdict)
+            )
+            parameters = [row.parameters.get(name, "") for name in names]
+            rows.append([row.claim, *parameters, sides[0], row.relation, *sides[1:], verdict])
+        results = ["left", "relation", "right", "margin", "verdict"]
+        return Table(
+            ["claim", *names], results, rows, {"claims": ", ".join(self), "seed": self.seed}, digits
+        )
 
     def __repr__(self) -> str:
         width = max(map(len, self.claims))
@@ -149,3 +138,25 @@ class Report:
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(repr(self))}</pre>"
+
+
+def _remark(report: Report) -> str:
+    """What to say of a report of one claim, besides its verdict."""
+    (name,) = report.claims
+    remarks = []
+    if (failed := report.counterexample) is not None:
+        shown = (display.show(x, 6) for x in (failed.left, failed.right) if x is not None)
+        sides = f" {failed.relation} ".join(map(str, shown))
+        remarks.append(f"{sides} fails ({failed.basis}) at {grids.describe(failed.parameters)}")
+        remarks += [f"see {repair}" for repair in [report.claims[name].repair] if repair]
+    elif report.verdict in (Verdict.INAPPLICABLE, Verdict.UNDECIDED):
+        row = next(row for row in report.rows if row.verdict is report.verdict)
+        remarks.append(row.note or f"the sides overlap at {grids.describe(row.parameters)}")
+    elif factors := report.looseness:
+        low, high = (
+            mpmath.nstr(x, 3, min_fixed=0, max_fixed=4).removesuffix(".0") for x in factors
+        )
+        remarks.append(f"sides differ by a factor {low if low == high else f'{low} to {high}'}")
+    if name in report.proofs:
+        remarks.append(f"SymPy proves it for {report.proofs[name]}")
+    return "; ".join(remarks)

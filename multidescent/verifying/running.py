@@ -7,9 +7,7 @@ from statistics import NormalDist
 from typing import Any
 
 from analytic import InputError
-from analytic.exact import inputs
 from analytic.values import STANDARD_ERRORS
-from montecarlo.engine import read_seed
 
 from ..grids import Point, grids
 from .claim import SUPPLIED, Claim
@@ -18,28 +16,10 @@ from .proving import general_proof
 from .report import Report
 
 
-def _claims(subject: Any) -> dict[str, Claim]:
-    from .. import catalogue
-
-    if subject is None:
-        return dict(catalogue.claims())
-    found: dict[str, Claim] = {}
-    for item in subject if inputs.is_listing(subject) else [subject]:
-        claim = catalogue.lookup(item) if isinstance(item, str) else item
-        claim = claim if isinstance(claim, Claim) else Claim(claim)
-        if found.setdefault(claim.name, claim) is not claim:
-            raise InputError(
-                f"two claims are named {claim.name!r}; name them with md.Claim(..., name=)"
-            )
-    if not found:
-        raise InputError("verify needs at least one claim; got none")
-    return found
-
-
 def _points(claim: Claim, given: Mapping[str, list[Any]]) -> list[Point]:
-    own = {k: v for k, v in given.items() if claim._function.takes_any or k in claim.parameters}
+    own = {k: v for k, v in given.items() if claim.function.takes_any or k in claim.parameters}
     values = grids.axes(claim.grid, {}) | own
-    needed = (name for f in (claim._function, *claim._tests.values()) for name in f.needed)
+    needed = (name for f in (claim.function, *claim.tests.values()) for name in f.needed)
     if lacking := [name for name in dict.fromkeys(needed) if name not in (*values, *SUPPLIED)]:
         raise InputError(f"{claim.name} needs values for {', '.join(lacking)}")
     return grids.points(values)
@@ -50,29 +30,14 @@ def _allowance(rows: int) -> float:
     return -NormalDist().inv_cdf(NormalDist().cdf(-STANDARD_ERRORS) / rows)
 
 
-def verify(
-    claim: Any = None,
-    /,
-    *,
-    grid: Mapping[str, Any] | None = None,
-    digits: int | None = None,
-    seed: int = 0,
-    executor: Any = None,
-    check_hypotheses: bool = True,
-    **parameters: Any,
+def run_claims(
+    claims: dict[str, Claim], given: Mapping[str, list[Any]], judge: Judge, executor: Any
 ) -> Report:
-    """Judge a claim at every combination of the listed parameters; others keep their default grid.
-
-    `claim` is a name from `md.claims()`, a Claim, a SymPy relation, a function that returns the
-    sides of left <= right, or a list of these. By default it is the whole catalogue.
-    """
-    claims, given = _claims(claim), grids.axes(grid, parameters)
     known = {name for each in claims.values() for name in each.parameters}
     for name in given:
-        if name not in known and not any(each._function.takes_any for each in claims.values()):
+        if name not in known and not any(each.function.takes_any for each in claims.values()):
             raise grids.unknown_name("parameter", name, known)
-    checked = inputs.flag("check_hypotheses", check_hypotheses)
-    judge, jobs = Judge(inputs.digit_count(digits), read_seed(seed), checked), []
+    jobs = []
     for each in claims.values():
         points = _points(each, given)
         errors = _allowance(len(points))

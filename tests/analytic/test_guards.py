@@ -16,8 +16,9 @@ from analytic import Design, Gaussian, InputError, LimitError, Mixture, NoFormul
 from analytic.distributions import chi2, laplace, tails
 from analytic.exact import balls
 from analytic.exact.rationals import Exact
-from analytic.model.problem import Group, Model, Problem
-from analytic.risks import bounds, steps
+from analytic.model.problem import Group, Problem
+from analytic.model.reading import Model
+from analytic.risks import inequalities, steps
 from analytic.risks.methods import one_feature, spectrum, two_mixtures
 from analytic.risks.spectral import sums
 from analytic.risks.spectral.arrays import Balls, Floats
@@ -310,32 +311,34 @@ class TestBounds:
     def test_the_trace_of_too_few_features_has_no_bound(self, n):
         for power in (1, 2, 3):
             few, enough = (problem(gaussians(n, n + 2 * power - k)).groups for k in (1, 0))
-            assert bounds.trace_moment_bound(few, n, power).is_infinite
-            assert not bounds.trace_moment_bound(enough, n, power).is_infinite
+            assert inequalities.trace_moment_bound(few, n, power).is_infinite
+            assert not inequalities.trace_moment_bound(enough, n, power).is_infinite
 
     def test_a_feature_is_left_out_of_its_own_trace(self, precise):
         # At n = 1, the other 6 features have E tr G = E[1/χ²(6)].
-        assert bounds._trace_bound(problem(gaussians(1, 7)).groups, 1, 1, without=1) >= 0.25
+        assert inequalities._trace_bound(problem(gaussians(1, 7)).groups, 1, 1, without=1) >= 0.25
 
     def test_a_rise_is_bounded_by_both_of_its_terms(self):
         # At n = 1, tr G = 1/χ²(d), whose moments are known.
         d = 12
         square = Fraction(1, (d - 2) * (d - 4))
-        rise = bounds.rise_bound(problem(gaussians(1, d)).groups, 1, Exact(2))
+        rise = inequalities.rise_bound(problem(gaussians(1, d)).groups, 1, Exact(2))
         assert overlap(rise, Value(4 * (3 * square / (d - 6) + square)))
 
     def test_an_own_term_states_its_tail(self, tail_promises):
         for rest in ("1e-9", 1):
-            bounds.own_term.__wrapped__(Mixture(1), 3, Value(rest))
+            inequalities.own_term.__wrapped__(Mixture(1), 3, Value(rest))
 
     def test_an_own_term_takes_the_rest_at_its_largest(self):
         law = Mixture(1)
-        assert bounds.own_term(law, 3, Value.between(1, 9)) == bounds.own_term(law, 3, Value(9))
+        assert inequalities.own_term(law, 3, Value.between(1, 9)) == inequalities.own_term(
+            law, 3, Value(9)
+        )
 
     @pytest.mark.parametrize("n, d", [(1, 2), (1, 3), (1, 4), (2, 4), (2, 9)])
     def test_the_bias_of_one_feature(self, n, d):
         case = problem(gaussians(n, d - 1, Gaussian("1.001")), noise_sd=0, beta=[0] * (d - 1) + [1])
-        assert overlap(bounds.crude(case), one_feature.compute(case, 5))
+        assert overlap(inequalities.crude(case), one_feature.compute(case, 5))
 
     def test_a_converged_risk_is_no_proof(self, monkeypatch):
         monkeypatch.setattr(spectrum, "compute", None)

@@ -1,7 +1,7 @@
 """One module for each way to compute a risk, best first.
 
-A module has `NAME`, `PROVED`, `applies(problem)` and `compute(problem, digits)`, which returns
-bias + noise·V. It is called only where that is finite and not plainly zero.
+A module has `NAME`, `PROVED`, `SCOPE`, `applies(problem)` and `compute(problem, digits)`, which
+returns bias + noise·V. It is called only within its scope, where that is finite and not plainly 0.
 """
 
 from . import isotropic, one_feature, one_mixture, one_sample, spectrum, two_mixtures

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from ...model import Problem
+from ...model import LEAST_SQUARES, Gaussian, Problem, Scope
 from ...values import Value
 
 NAME, PROVED = "closed form for Gaussians", True
+SCOPE = Scope((Gaussian,), LEAST_SQUARES)
 
 
 def applies(problem: Problem) -> bool:

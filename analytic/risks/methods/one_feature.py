@@ -10,10 +10,11 @@ from flint import arb
 
 from ...distributions import Entry, laplace
 from ...exact import balls, inputs
-from ...model import Gaussian, Group, Problem
+from ...model import LEAST_SQUARES, Gaussian, Group, Mixture, Problem, Scope
 from ...values import Value, accuracy
 
 NAME, PROVED = "integral over one feature on equal Gaussians", True
+SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
 
 
 def _split(problem: Problem) -> tuple[Group, Group]:

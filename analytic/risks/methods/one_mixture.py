@@ -6,10 +6,11 @@ from functools import lru_cache
 
 from ...distributions import Entry, norms
 from ...exact import Exact, inputs
-from ...model import Feature, Problem
+from ...model import LEAST_SQUARES, Feature, Gaussian, Mixture, Problem, Scope
 from ...values import Value, accuracy
 
 NAME, PROVED = "integral over one mixture", True
+SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
 
 
 def applies(problem: Problem) -> bool:

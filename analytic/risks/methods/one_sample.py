@@ -11,10 +11,11 @@ from flint import arb
 
 from ...distributions import Entry, laplace
 from ...exact import balls, inputs
-from ...model import Problem
+from ...model import LEAST_SQUARES, Gaussian, Mixture, Problem, Scope
 from ...values import Value, accuracy
 
 NAME, PROVED = "integral over one sample", True
+SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
 _MANY_GROUPS, _FEWER_DIGITS = 200, 12
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from ...errors import LimitError
 from ...exact import balls, inputs
-from ...model import Problem
+from ...model import LEAST_SQUARES, Gaussian, Problem, Scope
 from ...values import Kind, Value, accuracy
+from ..spectral import Balls, Floats, Spectrum, integrate
 
 NAME, PROVED = "quadrature over the spectrum", False
+SCOPE = Scope((Gaussian,), LEAST_SQUARES)
 DEFAULT_DIGITS, MAX_DIGITS = 10, 300
 _FLOAT_DIGITS = 12
 _FLOAT_SPAN = 100.0  # of the variances' logarithms
@@ -18,8 +20,6 @@ def applies(problem: Problem) -> bool:
 
 
 def compute(problem: Problem, digits: int | None) -> Value:
-    from ..spectral import Balls, Floats, Spectrum, integrate
-
     count = digits or max(DEFAULT_DIGITS, inputs.digit_count(None) // 3)
     if count > MAX_DIGITS:
         raise LimitError(f"digits must be at most {MAX_DIGITS} for a spectrum; got {count}")

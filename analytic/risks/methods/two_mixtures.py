@@ -17,11 +17,12 @@ from flint import arb
 from ... import progress
 from ...errors import LimitError, NoFormulaError
 from ...exact import Exact, inputs
-from ...model import Problem
+from ...model import LEAST_SQUARES, Gaussian, Mixture, Problem, Scope
 from ...values import Kind, Value, accuracy
 from .one_mixture import with_gaussians
 
 NAME, PROVED = "quadrature over two mixtures", False
+SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
 DEFAULT_DIGITS, MAX_DIGITS, MAX_SAMPLES = 7, 10, 10**5
 _NARROWEST, _WIDEST = Exact(1, -30), Exact(10)
 _CELL = (2.0, 2.0, 1.0)

@@ -15,7 +15,8 @@ from analytic import Design, InputError, LimitError
 from analytic.covariance import covariance, eigenvalues
 from analytic.exact.rationals import Exact
 from analytic.model import rotation
-from analytic.model.problem import Model, Problem
+from analytic.model.problem import Problem
+from analytic.model.reading import Model
 from tests.helpers import DATA, agree, close, holds, mp, overlap
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
@@ -345,7 +346,7 @@ def test_beta_with_the_features_of_a_covariance_warns():
 )
 def test_matrices_that_format_1_holds_open(name, n, matrix):
     found, design = md.load(DATA / "format1" / f"{name}.json"), Design.from_covariance(n, matrix)
-    assert found.n == n and np.allclose(found._covariance.matrix, design._covariance.matrix)
+    assert found.n == n and np.allclose(found.covariance.matrix, design.covariance.matrix)
     assert overlap(*(analytic.bias(one, signal_sd=1) for one in (found, design)))
 
 
@@ -380,7 +381,7 @@ def test_a_coarse_basis_leaves_a_wide_error_or_is_refused(float64_only):
         return Design.from_covariance(n, rotated([1] + [Fraction(least)] * 19)[0], rank=20)
 
     coarse = design(15, "1e-12")
-    ratio = coarse._covariance._float.error / coarse.features[-1].variance
+    ratio = coarse.covariance._float.error / coarse.features[-1].variance
     assert rotation.rotate(coarse, Model(), 3).relative > math.expm1(15 * 20 * ratio) > 1
     assert montecarlo.risk(coarse).error > 1
     with pytest.raises(LimitError, match="not known well enough"):
@@ -413,7 +414,7 @@ def test_a_matrix_too_large_is_not_refined(monkeypatch):
     monkeypatch.setattr(covariance, "ANY_DIGITS_SIZE", 2)
     monkeypatch.setattr(covariance, "MAX_REFINED_SIZE", 4)
     design = Design.from_covariance(1, rotated([3, 2, 1])[0])
-    assert [basis.whole.digits for basis in design._covariance.bases()] == [None, None, 30]
+    assert [basis.whole.digits for basis in design.covariance.bases()] == [None, None, 30]
 
 
 def test_a_proved_error_allows_for_the_worst_rounding_of_a_product():

@@ -5,8 +5,9 @@ import pytest
 import analytic
 import montecarlo
 from analytic import Design, Gaussian, Mixture
-from analytic.model.problem import Model, Problem
-from analytic.risks import bounds, steps
+from analytic.model.problem import Problem
+from analytic.model.reading import Model
+from analytic.risks import inequalities, steps
 from tests.helpers import gaussians, overlap
 
 
@@ -30,7 +31,7 @@ def random_case(rng):
 def test_the_crude_bounds_hold_the_formula(seed):
     design, model = random_case(random.Random(seed))
     problem = Problem.of(design.n, design.features, len(design), Model.read(design, **model))
-    limits, truth = bounds.crude(problem), analytic.risk(design, **model)
+    limits, truth = inequalities.crude(problem), analytic.risk(design, **model)
     assert overlap(limits, truth) and limits.upper < float("inf")
     assert overlap(analytic.risk_bounds(design, **model), truth)
 

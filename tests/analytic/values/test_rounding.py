@@ -78,7 +78,7 @@ def test_a_ball_keeps_its_radius():
 
 
 def test_a_float_from_a_value_never_passes_for_a_typed_one():
-    half = sympy.sympify(Value(arb(0.5, 1e-30))._labelled("given", 15))
+    half = sympy.sympify(Value(arb(0.5, 1e-30)).labelled("given", 15))
     assert Value(half * sympy.pi).kind == "converged"
 
 

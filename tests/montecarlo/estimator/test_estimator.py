@@ -6,7 +6,7 @@ import pytest
 import analytic
 import montecarlo
 from analytic import CalculatorError, Design, Gaussian, LimitError, Mixture
-from analytic.model.problem import Model
+from analytic.model.reading import Model
 from montecarlo.engine.averaging import Settings
 from montecarlo.estimator.risks import by_simulation
 from montecarlo.rare_events import proposal

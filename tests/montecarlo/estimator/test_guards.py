@@ -9,11 +9,12 @@ import pytest
 import analytic
 import montecarlo
 from analytic import Design, Gaussian, InputError, LimitError, Mixture, Value
-from analytic.model.problem import Model, Problem
-from montecarlo.checks import twins
+from analytic.model.problem import Problem
+from analytic.model.reading import Model
+from montecarlo.checks import distributions, means, theorems
 from montecarlo.engine import averaging
 from montecarlo.engine.averaging import Settings, Source, average
-from montecarlo.estimator import simulating
+from montecarlo.estimator import planning, simulating
 from tests.helpers import gaussians
 
 
@@ -119,7 +120,7 @@ def sampled(design, settings, sizes=None, **model):
     model, sizes = Model.read(design, **model), sizes or [len(design)]
     problems = [Problem.of(design.n, design.features, d, model) for d in sizes]
     laws = list(zip(design.features, model.squares(len(design)), strict=True))
-    sampler = simulating._sampler(laws, problems, settings.rtol, True)
+    sampler = planning.sampler_for(laws, problems, settings.rtol, True)
     return sampler, simulating._source(sampler, sizes, settings), sizes, settings
 
 
@@ -206,14 +207,14 @@ def test_a_twin_steps_aside(function, arguments, reason):
 
 def test_a_twin_refuses_what_is_too_large_or_too_heavy():
     heavy = wild(0)
-    with pytest.raises(twins.Unchecked, match="too large"):
-        twins._mean(Settings(0.01, 0), None, 10**8)
-    with pytest.raises(twins.Unchecked, match="infinite variance"):
-        twins._wide(3, 6, 4, None)
-    with pytest.raises(twins.Unchecked, match="strata"):
-        twins._norm_powers(Mixture(1), 10**6 + 1, 1)
-    with pytest.raises(twins.Unchecked, match="too rare"):
-        twins._mean(Settings(0.01, 0), lambda rng, k: heavy.draw(rng, k)[:, 0], 40_000)
+    with pytest.raises(means.Unchecked, match="too large"):
+        means.mean_of(Settings(0.01, 0), None, 10**8)
+    with pytest.raises(means.Unchecked, match="infinite variance"):
+        theorems._wide(3, 6, 4, None)
+    with pytest.raises(means.Unchecked, match="strata"):
+        distributions.norm_powers(Mixture(1), 10**6 + 1, 1)
+    with pytest.raises(means.Unchecked, match="too rare"):
+        means.mean_of(Settings(0.01, 0), lambda rng, k: heavy.draw(rng, k)[:, 0], 40_000)
 
 
 def test_an_event_that_always_happened_may_still_fail():

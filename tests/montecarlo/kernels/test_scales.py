@@ -9,7 +9,8 @@ import pytest
 import analytic
 import montecarlo
 from analytic import Design, Gaussian, LimitError, Mixture
-from analytic.model.problem import Model, Problem
+from analytic.model.problem import Problem
+from analytic.model.reading import Model
 from montecarlo.columns import gaps, labels
 from montecarlo.columns.scales import Columns
 from montecarlo.engine.averaging import Settings

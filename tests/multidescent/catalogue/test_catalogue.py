@@ -27,7 +27,7 @@ def contrary(claim):
         return replace(claim, relation=OPPOSITE[claim.relation], region=None)
 
     def sides(seed, rtol, **point):
-        left, right, *_ = claim._function(point, {"seed": seed, "rtol": rtol})
+        left, right, *_ = claim.function(point, {"seed": seed, "rtol": rtol})
         return left, Value(right) * "1.2" if right != 0 else "1e-20"
 
     return replace(claim, sides=sides, region=None)

@@ -9,7 +9,7 @@ import pytest
 import analytic
 import multidescent as md
 from analytic import Design, Gaussian, InputError, LimitError, Mixture, UndecidedError
-from multidescent.curves.result import sign
+from multidescent.curves.steps import sign
 from tests.helpers import ROOT, agree, gaussians, overlap
 
 THREE = Design(20, [Gaussian(), Mixture("1e-6"), Gaussian()] * 3)

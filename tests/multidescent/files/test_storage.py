@@ -7,7 +7,7 @@ import multidescent as md
 from analytic import Design, Gaussian, InputError, Mixture
 from tests.helpers import DATA, gaussians
 
-VERSION_1 = DATA / "curve-version-1.json"
+VERSION_1 = DATA / "format1/curve.json"
 LAWS = [Gaussian.from_variance("1/3"), Mixture("1e-4", mu=2), Mixture("0.3"), Mixture("0.5")]
 EVERY_KIND = Design(12, [*LAWS, Mixture("1e-5000")])
 

@@ -1,0 +1,60 @@
+"""The model arguments, each declared once. Nothing slow is imported, since `--help` reads this."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Argument(NamedTuple):
+    """`kind` says how it is read, from Python and from its flag on the command line."""
+
+    default: Any
+    kind: Literal["size", "coefficients", "flag"]
+    meaning: str
+    opposite: str = ""  # the flag that turns it off
+
+
+class Arguments(TypedDict, total=False):
+    noise_sd: Annotated[Any, Argument(1, "size", "Standard deviation of the noise.")]
+    signal_sd: Annotated[Any, Argument(0, "size", "Standard deviation of a Gaussian beta.")]
+    beta: Annotated[Iterable[Any] | None, Argument(None, "coefficients", "Fixed coefficients.")]
+    omitted_signal: Annotated[bool, Argument(False, "flag", "Features past d drive the response.")]
+    normalized: Annotated[
+        bool, Argument(False, "flag", "Divide by d^2, as the paper does.", "unnormalized")
+    ]
+
+
+ARGUMENTS: dict[str, Argument] = {
+    name: hint.__metadata__[0] for name, hint in Arguments.__annotations__.items()
+}
+
+
+def takes_model(*, without: str = "") -> Callable[[Function], Function]:
+    """Spell out a function's `**arguments: Unpack[Arguments]` in its signature and its help."""
+    taken = {name: argument for name, argument in ARGUMENTS.items() if name != without}
+
+    def decorate(function: Function) -> Function:
+        signature = inspect.signature(function)
+        *own, rest = signature.parameters.values()
+        added = [
+            inspect.Parameter(name, rest.KEYWORD_ONLY, default=argument.default)
+            for name, argument in taken.items()
+        ]
+        at = sum(parameter.kind != rest.KEYWORD_ONLY for parameter in own)
+        signature = signature.replace(parameters=[*own[:at], *added, *own[at:]])
+
+        @functools.wraps(function)
+        def checked(*args: Any, **keywords: Any) -> Any:
+            for name in keywords.keys() - signature.parameters.keys():
+                raise TypeError(f"{checked.__name__}() got an unexpected keyword argument {name!r}")
+            return function(*args, **keywords)
+
+        lines = (f"    {name}: {argument.meaning}" for name, argument in taken.items())
+        checked.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "The model:", *lines])
+        checked.__signature__ = signature  # type: ignore[attr-defined]
+        return cast(Function, checked)
+
+    return decorate

@@ -1,0 +1,65 @@
+"""What a feature's law supplies. docs/architecture.md shows how to add one."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from ..errors import InputError
+from ..exact import ZERO, Exact, inputs
+
+
+class Component(NamedTuple):
+    weight: Exact
+    mean: Exact
+    variance: Exact
+
+
+SAVED: dict[str, type[Law]] = {}
+"""The laws that have a saved form, by the name that files hold."""
+
+
+class Law(ABC):
+    """The law of a column's iid entries: immutable, hashable, and zero or with a density."""
+
+    variance: Any  # an Exact, as a field or a property
+    mean: Exact = ZERO
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, shape: Any) -> np.ndarray:
+        """Entries in float64, from this generator alone."""
+
+    # What some laws add.
+    components: tuple[Component, ...] = ()  # of a finite mixture of Gaussians
+    saved_as: ClassVar[str] = ""
+    is_zero = False  # every entry is 0, so it does not count towards the threshold
+    along_eigenvector = False  # set on the features that a covariance was rotated to
+
+    def parameters(self) -> dict[str, str]:
+        """The saved form, as exact strings. By default they are a dataclass's fields."""
+        return {each.name: str(getattr(self, each.name)) for each in fields(self)}  # type: ignore[arg-type]
+
+    @classmethod
+    def from_parameters(cls, record: Mapping[str, Any]) -> Law:
+        return cls(**{each.name: record[each.name] for each in fields(cls)})  # type: ignore[arg-type]
+
+    def simplest(self) -> Law:
+        """The same law, in the class for which most methods exist."""
+        return self
+
+    def __init_subclass__(cls) -> None:
+        if name := vars(cls).get("saved_as"):
+            SAVED[name] = cls
+
+
+def read_law(name: str, thing: object) -> Law:
+    if not isinstance(thing, Law):
+        raise InputError(
+            f"{name} must be a feature such as Gaussian() or Mixture(0.1); "
+            f"got {inputs.brief(thing)}"
+        )
+    return thing.simplest()

@@ -1,0 +1,33 @@
+"""Refusing by default: what a formula, a bound, a kernel or a twin declares that it handles."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ..errors import NoFormulaError
+from .law import Law
+from .problem import Problem
+from .reading import Model
+
+# Written out, so that no method handles a new argument before it names it.
+LEAST_SQUARES = frozenset({"noise_sd", "signal_sd", "beta", "omitted_signal", "normalized"})
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The classes of laws, and the model arguments that may differ from their defaults."""
+
+    laws: tuple[type[Law], ...]
+    arguments: frozenset[str] = frozenset()
+
+    def obstacle(self, laws: Iterable[Law], model: Model | None = None) -> str:
+        """What lies outside this scope, in words; empty if nothing does."""
+        if model is not None and (unknown := model.changed - self.arguments):
+            return f"the argument {min(unknown)}"
+        return next((f"the law {law!r}" for law in laws if not isinstance(law, self.laws)), "")
+
+    def covers(self, problem: Problem) -> bool:
+        return not self.obstacle(problem.laws, problem.model)
+
+    def require(self, subject: str, laws: Iterable[Law], model: Model | None = None) -> None:
+        if obstacle := self.obstacle(laws, model):
+            raise NoFormulaError(f"{subject} cannot handle {obstacle}")

@@ -1,0 +1,73 @@
+"""The model of cost, in seconds on one core. It is fixed, so no result depends on the clock.
+
+The prices are rough timings of NumPy on batches of small matrices. Only their ratios and the
+budgets matter, and changing any of them changes what a seed draws.
+"""
+
+# Budgets, chosen by how long a user will wait.
+DEFAULT_WORK = 900.0  # for one estimate
+MAX_WORK = 86_400.0  # for one that states `max_draws`
+PATIENCE = 30.0  # for a tail or a sign, once `rtol` is met
+TWIN_WORK = 8.0  # for a cross-check
+TASK_WORK = 0.08  # for one task: far above the cost of sending it to a worker
+
+MAX_ENTRIES = 2 * 10**7  # of one draw's largest array: 160 MB
+CACHE_ENTRIES = 150_000  # of a batch: about the processor's second cache
+
+# For each number of a matrix.
+ENTRY = 2e-8  # drawing or forming it
+TWIN_ENTRY = 4e-8  # the same in a twin, which also takes powers
+_PLAIN_ENTRY = 3e-8  # drawing it with its label
+_LABEL = 5e-8  # imposing a relation on it, and finding the first relation
+_COPY = 1e-8  # one more pass over it
+_TILT_ENTRY = 3e-8  # carrying it through a tilted row
+# For each multiplication and addition.
+_PRODUCT = 1.5e-10  # in a matrix product
+_GRAM_SCHMIDT = 2e-10  # in orthogonalising labels
+_QR = 3e-10  # in LAPACK's QR
+_GRADED = 4e-10  # in a graded null basis
+_SVD = 2e-9  # in `pinv`
+_QUADRATURE = 3e-9  # in the integral over one row
+# For each column, or each dimension of a null space.
+_COLUMN, _TILT_COLUMN, _DIMENSION = 5e-7, 3e-7, 4e-6
+# For each step of a draw, whatever its size.
+_SOLVE, _FIT, _PLAIN, _FAMILY, _BASIS, _TILT = 1e-6, 2e-6, 3e-6, 4e-6, 1e-5, 2e-5
+
+
+def batch(entries: int) -> int:
+    """How many draws of this size to make at once."""
+    return max(1, CACHE_ENTRIES // entries)
+
+
+def labels(n: int, mixtures: int) -> float:
+    """One family of relations."""
+    return _FAMILY + _LABEL * n * mixtures
+
+
+def tall_draw(n: int, mixtures: int, rows: int, width: int) -> float:
+    """Drawing a matrix below the threshold, rotated into `rows` rows."""
+    return ENTRY * (n * mixtures + rows * width) + _GRAM_SCHMIDT * n * mixtures**2
+
+
+def tall_fit(rows: int, d: int, at_once: bool) -> float:
+    return _SOLVE + d * (_COLUMN + rows * (_COPY + d * _QR)) * (1 if at_once else 2)
+
+
+def wide_fit(n: int, d: int, last: int, by_basis: bool) -> float:
+    """A fit at size d, carried on to size `last` by rank-one steps."""
+    steps = last - d
+    work = _FIT + _COPY * n * d + _PRODUCT * (n * n * d + 4 * steps * last * (n + steps))
+    return work + by_basis * (_BASIS + ENTRY * d * d + _QR * d * (d - n) ** 2)
+
+
+def tilted_rows(n: int, d: int, rows: int) -> float:
+    nullity = d - n + rows
+    return rows * (_TILT + d * (_TILT_COLUMN + _TILT_ENTRY * nullity)) + _GRADED * d * nullity**2
+
+
+def integrated_row(n: int, d: int) -> float:
+    return _BASIS + (d - n) * (_DIMENSION + _QUADRATURE * d * (d - n))
+
+
+def plain_draw(n: int, d: int, entries: int) -> float:
+    return _PLAIN + _PLAIN_ENTRY * entries + _SVD * n * d * min(n, d)

@@ -1,0 +1,122 @@
+"""What each command does. It returns a true value when a check fails."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import multidescent as md
+from montecarlo.engine import progress
+
+from ..catalogue import lookup
+from ..grids import grids
+from ..paper import demonstrate
+from ..tables import check_names
+from . import output, parsing
+
+
+def value(quantity: str, parameters: tuple[str, ...], crosscheck: bool, **options: Any) -> bool:
+    out, function = output.Output.take(options), parsing.quantity(quantity)
+    given, signature, seed = (
+        parsing.parameters(parameters),
+        grids.Signature(function),
+        options.pop("seed"),
+    )
+    if several := [name for name, values in given.items() if len(values) != 1]:
+        raise click.UsageError(
+            f"{several[0]} must be one value, with a point for decimals; for more, use `table`"
+        )
+    check_names({quantity: signature}, list(given), {})
+    point = {name: setting for name, setting in options.items() if name in signature.names}
+    point |= {name: values[0] for name, values in given.items()}
+    with progress.shown():
+        result: Any = (
+            md.montecarlo.crosscheck(function, seed=seed, **point)
+            if crosscheck
+            else function(**point)
+        )
+    shown = options["digits"] or (None if crosscheck else result.digits)
+    out.table(md.table({quantity: lambda **_: result}, grid=given, digits=shown, seed=seed), result)
+    return crosscheck and not result.agrees
+
+
+def risk(d: str | None, crosscheck: bool, **options: Any) -> bool:
+    out, (design, model) = output.Output.take(options), parsing.design_and_model(options)
+    result: Any
+    if crosscheck:
+        check = {name: options[name] for name in ("digits", "seed")}
+        result = md.montecarlo.crosscheck(md.analytic.risk, design, d, **model, **check)
+    else:
+        result = md.risk(design, d, **model, **options)
+    origin = {
+        name: md.fixed(setting) for name, setting in {"design": design, "d": d, **model}.items()
+    }
+    shown = options["digits"] or (None if crosscheck else result.digits)
+    out.table(
+        md.table({"risk": lambda **_: result}, grid=origin, digits=shown, seed=options["seed"]),
+        result,
+    )
+    return crosscheck and not result.agrees
+
+
+def curve(d: str | None, samples: str | None, **options: Any) -> None:
+    out = output.Output.take(options, curve=True)
+    if samples is not None:
+        counts = parsing.values(samples)
+        design, model = parsing.design_and_model(options := options | {"n": options["n"] or 1})
+        if d is not None or model.pop("omitted_signal", False):
+            raise click.UsageError(
+                "--samples uses all the features, so takes no -d or --omitted-signal"
+            )
+        found = md.sample_curve(design, counts, **model, **options)
+    else:
+        design, model = parsing.design_and_model(options)
+        sizes: Any = None if d is None else int(d) if d.isdecimal() else parsing.values(d)
+        found = md.curve(design, sizes, **model, **options)
+    out.curve(found, options["digits"])
+
+
+def design(n: Any, peaks: str | None, pattern: str | None, **options: Any) -> None:
+    out = output.Output.take(options, curve=True)
+    given = {name: setting for name, setting in options.items() if setting is not None}
+    if peaks is not None and pattern is None:
+        if given.keys() & {"noise_sd", "signal_sd"} or not given.pop("normalized", True):
+            raise click.UsageError(
+                "--peaks is for the normalised loss, with no --noise-sd or --signal-sd"
+            )
+        out.curve(
+            md.design_peaks(n, parsing.values(",".join(peaks.replace(",", " ").split())), **given)
+        )
+    elif pattern is not None and peaks is None and "length" not in given:
+        out.curve(md.design_pattern(n, pattern, **given))
+    else:
+        raise click.UsageError("give either --peaks, perhaps with --length, or --pattern")
+
+
+def verify(words: tuple[str, ...], **options: Any) -> bool:
+    out, names = output.Output.take(options), [word for word in words if "=" not in word]
+    report = md.verify(
+        names or None, grid=parsing.parameters(w for w in words if "=" in w), **options
+    )
+    out.table(md.table(report, digits=options["digits"]), report)
+    return bool(names) and not report.holds
+
+
+def claims(names: tuple[str, ...]) -> None:
+    click.echo("\n".join(repr(lookup(name)) for name in names) or repr(md.claims()))
+
+
+def table(words: tuple[str, ...], **options: Any) -> None:
+    out, functions = (
+        output.Output.take(options),
+        [parsing.quantity(w) for w in words if "=" not in w],
+    )
+    out.table(md.table(functions, grid=parsing.parameters(w for w in words if "=" in w), **options))
+
+
+def figures(directory: Path, **options: Any) -> None:
+    click.echo("\n".join(map(str, md.figures(directory, **options))))
+
+
+def demo() -> int:
+    return demonstrate()

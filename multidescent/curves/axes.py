@@ -1,0 +1,47 @@
+"""What a curve can run along."""
+
+import itertools
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from analytic import Design
+from analytic.exact import inputs
+from analytic.model import Model, read_size
+
+
+class Place(NamedTuple):
+    """Where one risk is taken."""
+
+    design: Design
+    d: int
+    model: Model
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`place(design, model, position)` is the risk to take at a position, which `read` checks."""
+
+    name: str
+    label: str  # for a plot
+    place: Callable[[Design, Model, Any], Place]
+    read: Callable[[str, Any], Any] = inputs.whole
+    whole: bool = True  # a step goes from k to k + 1, and not to whichever position comes next
+    adds_features: bool = False  # so that positions can share their draws
+
+    def following(self, positions: Iterable[Any]) -> dict[Any, Any]:
+        """Where each step ends, by where it starts."""
+        pairs = itertools.pairwise(sorted(positions))
+        return {start: end for start, end in pairs if not self.whole or end == start + 1}
+
+
+FEATURES = Axis(
+    "d",
+    "features $d$",
+    lambda design, model, d: Place(design, read_size(design, d), model),
+    adds_features=True,
+)
+SAMPLES = Axis(
+    "n", "samples $n$", lambda design, model, n: Place(design.with_n(n), len(design), model)
+)
+AXES = {axis.name: axis for axis in (FEATURES, SAMPLES)}

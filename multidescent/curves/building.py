@@ -1,0 +1,146 @@
+"""The one builder of curves, and the functions that call it for each axis."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Unpack
+
+from analytic import Design, InputError, LimitError, NoFormulaError, Value
+from analytic.arguments import Arguments, takes_model
+from analytic.exact import inputs
+from analytic.model import Law, Model, Problem, read_size
+from montecarlo.engine import CLEAR, progress
+from montecarlo.estimator import simulate
+
+from ..risks import Request
+from .axes import FEATURES, SAMPLES, Axis, Place
+from .result import Curve
+from .steps import clearest, sign, step_between
+
+MAX_SIZES = 5000
+_FINER_RTOL, _FINER_DIGITS = 3, 40  # for each further try at an unclear step
+
+
+@dataclass
+class _Builder:
+    request: Request
+    axis: Axis
+    places: dict[Any, Place]
+    _finer: dict[tuple[Any, ...], Value] = field(default_factory=dict)
+
+    def _one(self, request: Request, position: Any) -> Value:
+        design, d, model = self.places[position]
+        return replace(request, model=model).one(design, d)
+
+    def values(self) -> tuple[dict[Any, Value], dict[Any, Value]]:
+        """The risks, and the steps that were estimated from shared draws."""
+        request, values = self.request, {}
+        shared = self.axis.adds_features and len(self.places) > 1 and request.method != "bounds"
+        for position, (design, d, _) in progress.track(list(self.places.items()), "curve"):
+            value = request.formula(design, d) if shared else self._one(request, position)
+            if value is not None:
+                values[position] = value
+        if not (missing := self.places.keys() - values.keys()):
+            return values, {}
+        # A neighbour with a formula is drawn too, so that the step to it shares its draws.
+        beside = {d for d in values if missing & {d - 1, d + 1} and not values[d].is_infinite}
+        problems = {
+            d: Problem.of(design.n, design.features, d, request.model) for d in missing | beside
+        }
+        found = simulate(design.features, request.model, problems, request.simulation)
+        for d in missing:
+            if d in found.values:
+                values[d] = request.delivered(found.values[d])
+            else:
+                values[d] = request.last_resort(design, d, found.refusals[d])
+        return values, found.steps
+
+    def sharpened(self, ends: tuple[Any, Any], step: Value) -> Value:
+        """Try again at an unclear step whose ends did not share their draws or lack digits."""
+        request, settings = self.request, self.request.settings
+        for level in (1, 2):
+            if sign(step, CLEAR) is not None or step.kind == "bounded" or settings.rough:
+                break
+            if step.kind == "estimated":
+                rtol = settings.rtol / _FINER_RTOL**level
+                finer = replace(request, settings=replace(settings, rtol=rtol))
+            else:
+                digits = (request.digits or 0) + _FINER_DIGITS * level
+                finer = replace(request, method="formula", digits=digits)
+            with contextlib.suppress(LimitError, NoFormulaError):
+                keys = [(end, level, step.kind == "estimated") for end in ends]
+                for key in (key for key in keys if key not in self._finer):
+                    self._finer[key] = self._one(finer, key[0])
+                places, risks = [self.places[end] for end in ends], [self._finer[k] for k in keys]
+                again = clearest([step, step_between(self.axis, places, risks)])
+                step = step if again is None else again
+        return step
+
+
+def build_curve(
+    request: Request, design: Design, positions: Sequence[Any], axis: Axis = FEATURES
+) -> Curve:
+    places = {position: axis.place(design, request.model, position) for position in positions}
+    builder, steps = _Builder(request, axis, places), {}
+    values, drawn = builder.values()
+    for ends in axis.following(positions).items():
+        start, risks = ends[0], [values[end] for end in ends]
+        step = step_between(axis, [places[end] for end in ends], risks, drawn.get(start))
+        if step is not None:
+            steps[start] = step if start in drawn else builder.sharpened(ends, step)
+    ordered, seed = {position: values[position] for position in positions}, request.settings.seed
+    return Curve(design, request.model, ordered, steps, request.method, seed, axis.name)
+
+
+def _positions(axis: Axis, given: Any) -> list[Any]:
+    listed = inputs.listing(axis.name, given, MAX_SIZES)
+    if not listed:
+        raise InputError(f"{axis.name} must hold at least one size; got {inputs.brief(given)}")
+    return sorted({axis.read(axis.name, position) for position in listed})
+
+
+@takes_model()
+def curve(
+    design: Design,
+    d: Iterable[int] | int | None = None,
+    *,
+    method: str = "auto",
+    digits: int | None = None,
+    rtol: float = 0.01,
+    seed: int = 0,
+    max_draws: int | None = None,
+    executor: Any = None,
+    **arguments: Unpack[Arguments],
+) -> Curve:
+    """`risk` at the sizes `d`: a range or a list, or one number for 1 to d; by default all.
+
+    Simulated sizes share their draws, and drawing goes on, within a budget, until each step's sign
+    is clear.
+    """
+    model = Model.read(design, **arguments)
+    request = Request.read(model, method, digits, rtol, seed, max_draws, executor)
+    sizes = _positions(FEATURES, d if inputs.is_listing(d) else range(1, read_size(design, d) + 1))
+    with progress.shown():
+        return build_curve(request, design, sizes)
+
+
+@takes_model(without="omitted_signal")
+def sample_curve(
+    features: Design | Iterable[Law],
+    n: Iterable[int],
+    *,
+    method: str = "auto",
+    digits: int | None = None,
+    rtol: float = 0.01,
+    seed: int = 0,
+    max_draws: int | None = None,
+    executor: Any = None,
+    **arguments: Unpack[Arguments],
+) -> Curve:
+    """`risk` of fixed features at each sample size in `n`, which shows sample-wise descent."""
+    sizes = _positions(SAMPLES, n)
+    design = features if isinstance(features, Design) else Design(sizes[-1], features)
+    model = Model.read(design, **arguments)
+    request = Request.read(model, method, digits, rtol, seed, max_draws, executor)
+    with progress.shown():
+        return build_curve(request, design, sizes, SAMPLES)

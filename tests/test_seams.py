@@ -1,0 +1,202 @@
+"""A made-up law, argument and axis: each method steps aside, and the generic code carries on."""
+
+import inspect
+import pickle
+import subprocess
+import sys
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import analytic
+import montecarlo
+import multidescent as md
+from analytic import CalculatorError, Design, Gaussian, InputError, Mixture, NoFormulaError
+from analytic.arguments import ARGUMENTS
+from analytic.exact import inputs
+from analytic.exact.rationals import ONE, ZERO, Exact
+from analytic.model.law import Component, Law
+from analytic.model.problem import Problem
+from analytic.model.reading import Model
+from analytic.risks import bounds, dispatcher, steps
+from analytic.risks.methods import METHODS
+from montecarlo.engine.averaging import Settings
+from montecarlo.estimator import plain
+from montecarlo.estimator.risks import by_simulation
+from multidescent.curves.axes import AXES, Axis, Place
+from multidescent.curves.building import build_curve
+from multidescent.risks import Request
+from tests.helpers import DATA, agree, close, gaussians, mp
+
+
+@dataclass(frozen=True)
+class Shifted(Law):
+    """N(mean, 1), which no method knows."""
+
+    mean: Exact = ZERO
+    variance = ONE
+
+    def draw(self, rng, shape):
+        return float(self.mean) + rng.standard_normal(shape)
+
+    @property
+    def components(self):
+        return (Component(ONE, self.mean, ONE),)
+
+
+@dataclass(frozen=True)
+class Penalised(Model):
+    made_up: Exact = field(default=ZERO)
+
+
+SPECTRUM = [Gaussian(k) for k in range(1, 9)]
+# One for each method, then a design that has only bounds, the threshold, and a covariance.
+DESIGNS = [
+    gaussians(9, 3),
+    gaussians(9, 3, Mixture("0.1")),
+    gaussians(9, 3, Mixture("0.1"), Mixture("0.2")),
+    gaussians(3, 8, Mixture("0.1")),
+    Design(1, SPECTRUM),
+    Design(3, SPECTRUM),
+    Design(9, [Mixture("0.1")] * 3),
+    gaussians(4, 4),
+    Design.from_covariance(9, np.eye(3) + 1),
+]
+
+
+def test_the_designs_reach_every_method():
+    problems = (Problem.of(x.n, x.features, len(x), Model()) for x in DESIGNS)
+    assert set(METHODS) <= set(map(dispatcher.method_for, problems))
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_every_method_steps_aside_for_a_made_up_law(design):
+    design = Design(design.n, [Shifted(), *design.features[1:]])
+    functions = [analytic.risk, analytic.bias, analytic.variance, analytic.risk_bounds]
+    for function in [*functions, analytic.asymptotic_risk, montecarlo.risk, md.risk, md.curve]:
+        with pytest.raises(CalculatorError, match="cannot handle the law Shifted"):
+            function(design, signal_sd=1)
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_every_method_steps_aside_for_a_made_up_argument(design):
+    model, settings = Penalised(made_up=ONE), Settings.read(0.1, 0)
+    for call in (
+        lambda: dispatcher.by_formula(design, None, model, None),
+        lambda: bounds.by_bounds(design, None, model),
+        lambda: by_simulation(design, None, model, settings),
+        lambda: plain._Population.of(design, len(design), model, 2),
+        lambda: build_curve(Request(model, "auto", None, settings), design, [len(design)]),
+    ):
+        with pytest.raises(CalculatorError, match="cannot handle the argument made_up"):
+            call()
+
+
+def test_an_argument_at_its_default_is_no_obstacle():
+    assert dispatcher.by_formula(gaussians(9, 3), None, Penalised(), None) == Fraction(3, 5)
+
+
+def test_a_step_knows_only_the_papers_laws():
+    pair = [Problem.of(20, [Gaussian(), Shifted()], d, Model()) for d in (1, 2)]
+    assert steps.linked_step(*pair, md.Value("1/18")) is None
+    pair = [Problem.of(2, [Gaussian()] * 12 + [Shifted()], d, Model()) for d in (12, 13)]
+    assert steps.bounded_step(*pair) is None
+
+
+def test_an_omitted_feature_must_be_centred():
+    model = {"d": 3, "signal_sd": 1, "omitted_signal": True}
+    assert analytic.risk(gaussians(9, 3, Shifted()), **model) == Fraction(11, 5)
+    with pytest.raises(NoFormulaError, match="mean is 0"):
+        analytic.risk(gaussians(9, 3, Shifted(ONE)), **model)
+
+
+def test_generic_code_takes_a_made_up_law(tmp_path):
+    design = Design(12, [Shifted()] * 3)
+    assert agree(montecarlo.plain_risk(design), md.Value("3/8"))
+    assert montecarlo.sample(Design(900, [Shifted(Exact(5))])).features.mean() > 4.8
+    assert close(analytic.mixture_cdf(Shifted(ONE), 0), mp.ncdf(-1), 28)
+    assert close(analytic.mixture_pdf(Shifted(ONE), 3), mp.npdf(2), 28)
+    assert "no twin handles" in montecarlo.crosscheck(analytic.mixture_cdf, Shifted(), 1).note
+    for function in (analytic.norm_moment, analytic.mixture_moment, analytic.mixture_quantile):
+        with pytest.raises(NoFormulaError, match="Shifted"):
+            function(Shifted(), 1)
+    with pytest.raises(InputError, match="no saved form"):
+        md.save(design, tmp_path / "d.json")
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_format_refuses_an_argument_that_it_cannot_hold(tmp_path):
+    curve = replace(md.curve(gaussians(9, 3)), _model=Penalised(made_up=ONE))
+    with pytest.raises(InputError, match="cannot hold the argument made_up"):
+        curve.save(tmp_path / "c.json")
+
+
+def test_a_made_up_axis_has_steps_peaks_a_table_a_plot_and_a_file(monkeypatch, tmp_path):
+    def place(design, model, x):  # the risk is 3/5·x²(2 − x)²
+        return Place(design, len(design), replace(model, noise_sd=x * (2 - x)))
+
+    axis = Axis("x", "$x$", place, inputs.rational, whole=False)
+    monkeypatch.setitem(AXES, "x", axis)
+    request, positions = (
+        Request(Model(), "auto", None, Settings.read(1, 0)),
+        [ONE / 2, ONE, ONE * 2],
+    )
+    curve = build_curve(request, gaussians(9, 3), positions, axis)
+    assert curve.peaks == [1] and curve.step(1) == Fraction(-3, 5)
+    assert curve.table().columns[0] == "x" and "0.3375" in curve.table().to_latex()
+    from matplotlib.figure import Figure
+
+    assert curve.plot(Figure().subplots()).lines[0].get_xdata().tolist() == [0.5, 1, 2]
+    curve.save(tmp_path / "c.json")
+    assert md.load(tmp_path / "c.json") == curve
+
+
+def test_any_axis_sharpens_a_step_that_ten_digits_do_not_show():
+    design = Design.from_variances(2, [1, 2, 3, 4, 5, 6])
+    request = Request(Model(noise_sd=ZERO, signal_sd=ONE), "auto", None, Settings.read(1, 0))
+
+    def place(design, model, k):
+        return Place(design, len(design), replace(model, signal_sd=1 + Exact(k, -20)))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setitem(AXES, "k", axis := Axis("k", "k", place))
+        assert build_curve(request, design, [1, 2], axis).step(1) > 0
+
+
+TAKERS = [analytic.risk, analytic.bias, analytic.variance, analytic.risk_bounds, md.risk, md.curve]
+TAKERS += [analytic.asymptotic_risk, montecarlo.risk, montecarlo.plain_risk]
+
+
+@pytest.mark.parametrize("function", TAKERS)
+def test_each_model_argument_is_seen_by_name_and_a_misspelt_one_is_refused(function):
+    parameters = inspect.signature(function).parameters
+    for name, argument in ARGUMENTS.items():
+        assert parameters[name].default == argument.default and f"{name}: " in function.__doc__
+    with pytest.raises(TypeError, match="unexpected keyword argument 'noise'"):
+        function(gaussians(9, 3), noise=2)
+    with pytest.raises(InputError, match="nearest are noise_sd"):
+        md.table(function, design=gaussians(9, 3), noise=2)
+
+
+def test_the_help_of_a_command_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "multidescent", "risk", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--omitted-signal" in done.stdout and "numpy" not in done.stderr
+
+
+def test_what_the_release_pickled_loads():
+    found = pickle.loads((DATA / "format1/objects.pickle").read_bytes())
+    design = gaussians(9, 3, Mixture("0.1"))
+    assert found["exact"] == Fraction(3, 5) and found["root"] == md.Value(2).sqrt()
+    assert found["certified"] == analytic.risk(design) and found["design"] == design
+    assert found["curve"] == md.curve(design, signal_sd=1) and found["curve"].signal_sd == 1
+    assert found["covariance"] == Design.from_covariance(9, np.eye(3) + 1)
+    assert found["check"].agrees and found["report"].holds and len(found["table"]) == 4
+
+
+@pytest.mark.parametrize("axis", "dn")
+def test_the_curves_that_the_release_saved_are_written_alike(axis):
+    path = DATA / f"format1/curve-{axis}.json"
+    assert md.load(path).to_json() == path.read_text("utf-8")
