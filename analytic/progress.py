@@ -1,7 +1,5 @@
 """How long work reports its progress. Nothing is shown unless a caller listens."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from typing import Any, TypeVar

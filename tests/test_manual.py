@@ -10,7 +10,7 @@ import pytest
 import analytic
 import montecarlo
 import multidescent as md
-from multidescent.grids.grids import run
+from multidescent.cli import run
 from tests.helpers import ROOT
 
 PAGES = {

@@ -1,7 +1,5 @@
 """A full covariance matrix: its rank, and its eigenbasis at each level of precision."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any

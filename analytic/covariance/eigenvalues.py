@@ -1,7 +1,5 @@
 """Eigenvalues and eigenvectors of a symmetric matrix, in float64 and refined to any precision."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Reading a symmetric matrix, and judging it on the correlation scale to the digits given."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

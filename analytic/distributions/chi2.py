@@ -1,7 +1,5 @@
 """Moments of the χ² and F laws, central and noncentral."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

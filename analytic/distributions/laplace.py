@@ -6,8 +6,6 @@ The rule runs in log t. Since |M(t)| ≤ M(Re t), its relative error with step h
 by its two ends; runs are split until the brackets are negligible, so no hump can be missed.
 """
 
-from __future__ import annotations
-
 import heapq
 import itertools
 import math

@@ -1,7 +1,5 @@
 """The law of one mixture entry: density, distribution function, quantile, moments, Remark 2."""
 
-from __future__ import annotations
-
 from flint import arb
 
 from ..errors import InputError, LimitError, NoFormulaError

@@ -1,7 +1,5 @@
 """Moments of a column's squared norm, integrated over all the mixture's components."""
 
-from __future__ import annotations
-
 import math
 
 from flint import arb

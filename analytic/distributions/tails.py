@@ -1,7 +1,5 @@
 """Both tails of the noncentral χ² law, each to full relative accuracy."""
 
-from __future__ import annotations
-
 import itertools
 
 from flint import acb, arb

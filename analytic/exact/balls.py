@@ -1,7 +1,5 @@
 """Arb's ball arithmetic: its working precision, and conversions that lose nothing."""
 
-from __future__ import annotations
-
 import math
 import os
 import threading

@@ -1,7 +1,5 @@
 """Reading and checking the numbers that users pass."""
 
-from __future__ import annotations
-
 import math
 import numbers
 import re

@@ -1,7 +1,5 @@
 """Telling a decimal that was typed from a number that was rounded, and the error of the latter."""
 
-from __future__ import annotations
-
 import decimal
 import math
 import numbers

@@ -3,8 +3,6 @@
 SymPy takes the sign of a number from a two-digit `evalf`, which can be wrong.
 """
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

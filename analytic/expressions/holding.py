@@ -1,7 +1,5 @@
 """SymPy symbols that stand for Values, so that SymPy does no arithmetic with their numbers."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager

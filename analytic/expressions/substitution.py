@@ -3,8 +3,6 @@
 A form is an Exact or a SymPy expression. What cannot be settled is left unevaluated for Arb.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import reduce

@@ -1,7 +1,5 @@
 """Proved enclosures of constant SymPy expressions, in which a symbol may hold a Value."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Any

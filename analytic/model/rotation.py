@@ -3,8 +3,6 @@
 docs/derivations.md derives the bound.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from flint import arb

@@ -4,8 +4,6 @@ Each takes numbers or SymPy symbols, and a Value for a real argument. A is n×d,
 columns, (b, y) is a new feature, z = bᵀ(I − P)b/‖b‖², v = (A⁺)ᵀx and G = (AAᵀ)⁻¹.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 

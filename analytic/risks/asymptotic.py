@@ -1,7 +1,5 @@
 """The large-n approximation to the risk (Hastie et al., arXiv:1903.08560)."""
 
-from __future__ import annotations
-
 import math
 from typing import Unpack
 

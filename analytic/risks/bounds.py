@@ -1,7 +1,5 @@
 """The tightest proved bounds on a risk: a certified formula, or else inequalities."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Unpack
 

@@ -1,7 +1,5 @@
 """The risk by formula: the public functions and the dispatcher."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A step L_{d+1} − L_d that is known better than the difference of its two ends."""
 
-from __future__ import annotations
-
 import math
 
 from ..model import LEAST_SQUARES, Gaussian, Mixture, Problem, Scope

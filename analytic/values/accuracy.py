@@ -1,7 +1,5 @@
 """Delivering the digits that were asked for, or saying why not."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Arithmetic and order on Values: exact where it can be, else by intervals rounded outward."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Callable, Mapping

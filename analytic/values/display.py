@@ -1,7 +1,5 @@
 """Writing a Value with only the digits that are known."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Any, TypeAlias

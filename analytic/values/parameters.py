@@ -1,7 +1,5 @@
 """The arguments of closed forms (numbers, SymPy symbols or Values) and their hypotheses."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from ..errors import HypothesisError, InputError, UndecidedError

@@ -1,7 +1,5 @@
 """What is known of a number: the data of a Value, beneath its arithmetic and its printing."""
 
-from __future__ import annotations
-
 from enum import StrEnum
 from typing import Any, Self
 

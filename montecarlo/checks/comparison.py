@@ -1,7 +1,5 @@
 """Setting a prediction beside its simulation."""
 
-from __future__ import annotations
-
 import inspect
 import math
 from collections.abc import Callable

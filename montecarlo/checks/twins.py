@@ -4,8 +4,6 @@ A twin takes the settings and the prediction's own arguments. It returns an esti
 Unchecked with the reason why averaging cannot check this value.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

@@ -4,8 +4,6 @@ The m widest columns are within δ of singular with a chance like δ^(|n − m| 
 drop after the m-th, such draws go on adding to the risk until δ is as small as the drop.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Linear dependencies among columns of mixture labels, for a batch of draws at once."""
 
-from __future__ import annotations
-
 from typing import TypeAlias
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Progress bars, on a terminal or in a notebook, for work that lasts."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

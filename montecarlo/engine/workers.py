@@ -1,7 +1,5 @@
 """Running tasks here or on an executor, with results that do not depend on where."""
 
-from __future__ import annotations
-
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator

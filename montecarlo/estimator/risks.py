@@ -1,7 +1,5 @@
 """The risk of any design by simulation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, Unpack
 

@@ -1,7 +1,5 @@
 """The risk at several sizes of one design, from shared draws."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

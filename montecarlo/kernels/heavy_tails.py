@@ -5,8 +5,6 @@ others. Given those and the labels y is Gaussian, and the mean is one integral o
 for scales without a wide gap near the n-th; `tilted_rows` takes the others.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """V and the bias given the labels, for d > n, at many sizes from one draw."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
 from dataclasses import dataclass, replace

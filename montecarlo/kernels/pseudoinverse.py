@@ -1,7 +1,5 @@
 """A⁺ and the null space of a batch of wide matrices whose columns differ hugely in scale."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -9,8 +9,6 @@ The null space is kept as an orthonormal basis whose vectors run from wide to fa
 mixes a wide vector into a fainter one. So every scale keeps its own digits.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from analytic import LimitError

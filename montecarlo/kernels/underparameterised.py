@@ -1,7 +1,5 @@
 """V given the labels, for d ≤ n − 2: with A = QR and unit variances it is ‖R⁻¹‖²."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from analytic import Gaussian, Mixture

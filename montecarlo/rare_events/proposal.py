@@ -6,8 +6,6 @@ matrix then has one way to be drawn from each family, so its importance weight i
 Where several relations must hold at once among a few mixtures, their subspaces join the mixture.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

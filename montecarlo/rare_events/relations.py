@@ -4,8 +4,6 @@ Relations are grouped by their last nonzero place and their squared norm N. With
 are drawn uniformly, and a shell weighs about as much as its relations are likely.
 """
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 

@@ -3,8 +3,6 @@
 There are few such subspaces, so they are listed, and the density of a draw is a sum over them.
 """
 
-from __future__ import annotations
-
 import itertools
 import math
 from functools import cache

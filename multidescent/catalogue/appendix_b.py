@@ -1,7 +1,5 @@
 """Appendices B.1, B.3 and B.4. T = (I − Q)(I + PQ/z), δ = 2/d + 1/d² and S = bᵀ(I − P)b."""
 
-from __future__ import annotations
-
 import sympy
 
 import analytic

@@ -1,7 +1,5 @@
 """Appendices C.1 and C.2: the proofs of Lemmas 8 and 9."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

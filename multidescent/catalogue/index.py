@@ -1,7 +1,5 @@
 """The claims by name."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from functools import cache
 

@@ -1,7 +1,5 @@
 """Lemma 3, Lemma 12 and the steps of Appendix B.2. b = u + w has labels u, and S = bᵀ(I − P)b."""
 
-from __future__ import annotations
-
 import sympy
 
 import analytic

@@ -1,7 +1,5 @@
 """Small integer instances of the paper's matrices, in exact rationals."""
 
-from __future__ import annotations
-
 import random
 from functools import lru_cache
 from typing import Any

@@ -1,7 +1,5 @@
 """Section 3, from (1) on. L is the normalised loss, L′ = d²L, and v2 = ‖(A⁺)ᵀx‖²."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 

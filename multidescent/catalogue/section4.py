@@ -1,7 +1,5 @@
 """Section 4 of the paper, d > n. G = (AAᵀ)⁻¹, and v2 = ‖v‖² for v = (A⁺)ᵀx."""
 
-from __future__ import annotations
-
 import itertools
 import math
 from typing import Any

@@ -1,7 +1,5 @@
 """The slides, whose loss L′ is not normalised."""
 
-from __future__ import annotations
-
 import itertools
 from typing import Any
 

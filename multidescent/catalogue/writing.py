@@ -1,7 +1,5 @@
 """Shorthand for the catalogue's entries."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable
 from importlib import import_module

@@ -1,7 +1,5 @@
 """The `multidescent` command. Heavy imports wait inside the commands, so that --help is quick."""
 
-from __future__ import annotations
-
 import sys
 import warnings
 from collections.abc import Sequence

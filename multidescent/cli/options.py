@@ -1,7 +1,5 @@
 """The groups of options that commands share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Reading what is typed on the command line. Nothing here is evaluated as code."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Theorem 7: a curve that goes up and down as a pattern says, above the threshold."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """Theorem 1: a normalised curve with peaks where they are asked for, below the threshold."""
 
-from __future__ import annotations
-
 import itertools
 import math
 import re

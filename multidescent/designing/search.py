@@ -1,7 +1,5 @@
 """What both designers share: tuning one constant, and checking the finished curve."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Designs and curves as JSON. docs/files.md describes the format."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from os import PathLike

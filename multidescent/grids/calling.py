@@ -4,8 +4,6 @@ A Value that enters SymPy travels as a symbol. One that is irrational, where a r
 is needed, is rounded, and a second call measures what the rounding can do.
 """
 
-from __future__ import annotations
-
 import warnings
 import zlib
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Grids of parameters, and calling a function at their points."""
 
-from __future__ import annotations
-
 import difflib
 import inspect
 import itertools

@@ -1,7 +1,5 @@
 """`make demo`: a multiple-descent curve from formulas, confirmed by simulation."""
 
-from __future__ import annotations
-
 import analytic
 import montecarlo
 from analytic import Design, Gaussian, Mixture

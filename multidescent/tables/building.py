@@ -1,7 +1,5 @@
 """Computing a table from functions over a grid, or from a curve, cross-checks or a report."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial

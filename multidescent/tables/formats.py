@@ -1,7 +1,5 @@
 """A sheet as terminal text, Markdown, HTML, CSV and records."""
 
-from __future__ import annotations
-
 import csv
 import html
 import io

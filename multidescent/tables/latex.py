@@ -1,7 +1,5 @@
 """A sheet as LaTeX that needs only booktabs, or siunitx too on request."""
 
-from __future__ import annotations
-
 from analytic.exact import Numeral
 from analytic.values import WithError
 

@@ -1,7 +1,5 @@
 """A table's cells, rounded and arranged, ready for any format."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias

@@ -1,7 +1,5 @@
 """Keeping users' text as text in each format."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 

@@ -1,7 +1,5 @@
 """The Table, and its methods for each format."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping, Sequence
 from os import PathLike

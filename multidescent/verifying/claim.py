@@ -1,7 +1,5 @@
 """A claim: two sides, a relation between them, and where it is meant to hold."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY, dataclass, field

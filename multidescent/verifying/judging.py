@@ -1,7 +1,5 @@
 """The verdict on a claim at one point."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import partial

@@ -1,7 +1,5 @@
 """Settling a claim for all its parameters at once, where SymPy can."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from analytic import CalculatorError

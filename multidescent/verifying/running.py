@@ -1,7 +1,5 @@
 """Running claims over their grids."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from statistics import NormalDist
 from typing import Any

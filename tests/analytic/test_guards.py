@@ -13,7 +13,7 @@ from flint import arb
 import analytic
 import montecarlo
 from analytic import Design, Gaussian, InputError, LimitError, Mixture, NoFormulaError, Value
-from analytic.distributions import chi2, laplace, tails
+from analytic.distributions import chi2, laplace, norms, tails
 from analytic.exact import balls
 from analytic.exact.rationals import Exact
 from analytic.model.problem import Group, Problem
@@ -122,7 +122,7 @@ class TestNorms:
             analytic.norm_moment(Gaussian(0), 5)
 
     def test_a_sum_too_long_is_refused_even_if_the_integral_is_longer(self, monkeypatch):
-        monkeypatch.setattr(analytic.norms, "by_sum", None)
+        monkeypatch.setattr(norms, "by_sum", None)
         with pytest.raises(LimitError, match="too long"):
             analytic.norm_moment(Mixture("1e-30"), 10_000, "2.5", digits=10_000)
 
@@ -155,7 +155,7 @@ class TestLaplace:
     @pytest.mark.parametrize("law", [Mixture("0.01"), Mixture(100)])
     def test_an_entry_states_its_tail(self, tail_promises, law):
         with balls.precision(100):
-            analytic.norms.by_integral(laplace.Entry(law), 5, Exact(-1), 10)
+            norms.by_integral(laplace.Entry(law), 5, Exact(-1), 10)
 
     def test_a_lost_transform_ends_the_integral(self, precise):
         calls = itertools.count()
@@ -236,7 +236,7 @@ class TestSpectrum:
         assert 0.1 < (second.log_scale - first.log_scale) / first.step < 0.9
 
     def test_a_sum_that_is_lost_is_refused(self, monkeypatch):
-        monkeypatch.setattr(sums, "integrate", lambda *_: arb.nan())
+        monkeypatch.setattr(spectrum, "integrate", lambda *_: arb.nan())
         with pytest.raises(LimitError, match="did not reach"):
             spectrum.compute(self.EQUAL, 3)
 
@@ -245,7 +245,7 @@ class TestSpectrum:
         assert overlap(spectrum.compute(case, 2), one_feature.compute(case, 10))
 
     def test_refusals(self, monkeypatch):
-        monkeypatch.setattr(sums, "integrate", None)  # refused before any long work
+        monkeypatch.setattr(spectrum, "integrate", None)  # refused before any long work
         with pytest.raises(LimitError, match="at most 300"):
             spectrum.compute(self.EQUAL, 301)
         with pytest.raises(LimitError, match="grid entries"):

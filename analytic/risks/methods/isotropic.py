@@ -1,7 +1,5 @@
 """Gaussians whose variances do not matter (d < n) or are equal (d > n): inverse Wishart means."""
 
-from __future__ import annotations
-
 from ...model import LEAST_SQUARES, Gaussian, Problem, Scope
 from ...values import Value
 

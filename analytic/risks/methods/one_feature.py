@@ -4,8 +4,6 @@ In units of that variance, with X ~ χ²(ν), ν = k − n + 1 and R = ‖b‖²
 design takes the share Π = X/(X + R) of the new feature.
 """
 
-from __future__ import annotations
-
 from flint import arb
 
 from ...distributions import Entry, laplace

@@ -1,7 +1,5 @@
 """One mixture among any Gaussians, d ≤ n − 2."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 from ...distributions import Entry, norms

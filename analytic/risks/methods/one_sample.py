@@ -3,8 +3,6 @@
 V = E[Σ s_j a_j²/R²], and β_j² adds E[(s_j(R − a_j²)² + a_j² Σ_{k≠j} s_k a_k²)/R²] to the bias.
 """
 
-from __future__ import annotations
-
 import itertools
 
 from flint import arb

@@ -1,7 +1,5 @@
 """Any Gaussian spectrum, d > n ≥ 2: float64 where that is enough, and Arb where it is not."""
 
-from __future__ import annotations
-
 from ...errors import LimitError
 from ...exact import balls, inputs
 from ...model import LEAST_SQUARES, Gaussian, Problem, Scope

@@ -5,8 +5,6 @@ For columns a and b, E[1/dist²(a, span b)] = (1/π)∭ √(t₁/t₂)·(−∂�
 c's distance from its spikes at 0 and 1. A coarse scan finds the few cells that are not empty.
 """
 
-from __future__ import annotations
-
 import math
 from functools import lru_cache
 from typing import Any

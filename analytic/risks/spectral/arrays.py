@@ -1,7 +1,5 @@
 """The few array operations that differ between float64 and Arb."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Where to put the nodes: a uniform grid in log t, and a circle in z through the saddle."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass

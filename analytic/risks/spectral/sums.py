@@ -5,8 +5,6 @@ K_kl = ⅛∬|t₁ − t₂| f_k f_l, and e_p(−k, l) is the coefficient of z^p
 A prime marks D = Σ s_k² ∂/∂s_k, less the constants that cancel between f₀² and Π(1 + z·s).
 """
 
-from __future__ import annotations
-
 import numpy as np
 from flint import arb
 

@@ -12,9 +12,9 @@ import pytest
 import analytic
 import multidescent as md
 from montecarlo.checks.twins import TWINS, Twin
+from multidescent.cli import run
 from multidescent.cli.commands import cli
 from multidescent.cli.parsing import features
-from multidescent.grids.grids import run
 from tests.helpers import DATA
 
 FILES = json.loads((DATA / "files/expected.json").read_text())
