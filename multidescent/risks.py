@@ -58,7 +58,14 @@ class Request:
     def last_resort(self, design: Design, d: int, refusal: LimitError | None) -> Value:
         if refusal and (self.method == "estimate" or self.digits is not None):
             raise refusal
-        return bounds.by_bounds(design, d, self.model, self.digits)
+        try:
+            return bounds.by_bounds(design, d, self.model, self.digits)
+        except NoFormulaError as error:
+            if refusal is None:
+                raise
+            raise NoFormulaError(
+                f"no formula applies; {refusal}; and {error}. montecarlo.plain_risk draws any law"
+            ) from None
 
     def delivered(self, estimate: Value) -> Value:
         return accuracy.deliver(estimate, self.digits, estimate.method)

@@ -193,6 +193,7 @@ def test_what_the_release_pickled_loads():
     assert found["certified"] == analytic.risk(design) and found["design"] == design
     assert found["curve"] == md.curve(design, signal_sd=1) and found["curve"].signal_sd == 1
     assert found["covariance"] == Design.from_covariance(9, np.eye(3) + 1)
+    assert found["sample"].features.shape == (9, 4) and found["fixed"] == md.fixed([1])
     assert found["check"].agrees and found["report"].holds and len(found["table"]) == 4
 
 
@@ -200,3 +201,33 @@ def test_what_the_release_pickled_loads():
 def test_the_curves_that_the_release_saved_are_written_alike(axis):
     path = DATA / f"format1/curve-{axis}.json"
     assert md.load(path).to_json() == path.read_text("utf-8")
+
+
+def test_a_subclass_that_draws_in_its_own_way_is_another_law(tmp_path):
+    class Cube(Gaussian):
+        def draw(self, rng, shape):
+            return rng.uniform(-1, 1, shape)
+
+    class Named(Gaussian):
+        pass
+
+    assert md.risk(Design(8, [Named()] * 3)) == Fraction(3, 4)
+    assert abs(montecarlo.sample(Design(99, [Cube()])).features).max() < 1
+    for call in (
+        lambda: md.risk(Design(8, [Cube()] * 3)),
+        lambda: md.save(Design(8, [Cube()]), tmp_path / "d.json"),
+        lambda: analytic.mixture_pdf(Cube(), 0),
+        lambda: analytic.norm_moment(Cube(), 5),
+    ):
+        with pytest.raises(CalculatorError, match="the law"):
+            call()
+
+
+def test_a_saved_form_cannot_take_the_formats_own_names(tmp_path):
+    @dataclass(frozen=True)
+    class Counted(Shifted):
+        count: int = 5
+
+    Counted.saved_as = "counted"
+    with pytest.raises(InputError, match="must not use the names"):
+        md.save(Design(8, [Counted()]), tmp_path / "d.json")

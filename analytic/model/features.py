@@ -132,6 +132,7 @@ Feature: TypeAlias = Gaussian | Mixture
 
 def as_feature(name: str, thing: object) -> Feature:
     """For the formulas of one feature that know the paper's laws alone."""
-    if not isinstance(law := read_law(name, thing), Feature):
+    law: Any = read_law(name, thing)
+    if not (law.is_a(Gaussian) or law.is_a(Mixture)):
         raise NoFormulaError(f"this formula cannot handle the law {law!r}")
     return law

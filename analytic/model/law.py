@@ -51,7 +51,13 @@ class Law(ABC):
         """The same law, in the class for which most methods exist."""
         return self
 
+    def is_a(self, kind: type[Law]) -> bool:
+        """A subclass that draws in its own way is another law."""
+        return isinstance(self, kind) and (kind is Law or type(self).draw is kind.draw)
+
     def __init_subclass__(cls) -> None:
+        for extra in {"saved_as", "components"} - vars(cls).keys() if "draw" in vars(cls) else ():
+            setattr(cls, extra, getattr(Law, extra))
         if name := vars(cls).get("saved_as"):
             SAVED[name] = cls
 

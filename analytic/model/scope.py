@@ -23,7 +23,8 @@ class Scope:
         """What lies outside this scope, in words; empty if nothing does."""
         if model is not None and (unknown := model.changed - self.arguments):
             return f"the argument {min(unknown)}"
-        return next((f"the law {law!r}" for law in laws if not isinstance(law, self.laws)), "")
+        others = (law for law in laws if not any(map(law.is_a, self.laws)))
+        return next((f"the law {law!r}" for law in others), "")
 
     def covers(self, problem: Problem) -> bool:
         return not self.obstacle(problem.laws, problem.model)

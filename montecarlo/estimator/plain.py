@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from analytic import Design, Gaussian, LimitError, Value
+from analytic import Design, Gaussian, LimitError, Mixture, Value
 from analytic.arguments import Arguments, takes_model
 from analytic.errors import warn
 from analytic.exact import Exact, Number, inputs
-from analytic.model import LEAST_SQUARES, Feature, Law, Model, Scope, read_size
+from analytic.model import LEAST_SQUARES, Law, Model, Scope, read_size
 
 from ..engine import Settings, Source, averaging, costs
 
@@ -57,7 +57,7 @@ class _Population:
             raise LimitError(f"a data set may hold {MAX_ENTRIES:.0e} numbers; got {rows} × {width}")
         features, matrix = design.features[:width], design.covariance
         SCOPE.require("plain simulation", features, model)
-        others = {j: f for j, f in enumerate(features) if not isinstance(f, Feature)}
+        others = {j: f for j, f in enumerate(features) if not (f.is_a(Gaussian) or f.is_a(Mixture))}
         features = tuple(Gaussian() if j in others else f for j, f in enumerate(features))
         return cls(
             np.sqrt(_floats("sigma²", (f.noise_variance for f in features))),

@@ -21,9 +21,10 @@ from analytic.model import (
 
 from .results import read_value, write_value
 
-FORMAT, VERSION = "multidescent", 1
+FORMAT = "multidescent"
 # Frozen once a version is released: a new argument needs a new version.
 MODEL_KEYS = {1: ("noise_sd", "signal_sd", "beta", "omitted_signal", "normalized")}
+VERSION = max(MODEL_KEYS)
 
 Loaded = TypeVar("Loaded")
 
@@ -49,7 +50,9 @@ def _plain(setting: Any) -> Any:
 def _write_feature(law: Law, count: int) -> dict[str, Any]:
     if not law.saved_as:
         raise InputError(f"the law {law!r} has no saved form, so its design cannot be saved")
-    return {"law": law.saved_as, **law.parameters(), "count": count}
+    if {"law", "count"} & (parameters := law.parameters()).keys():
+        raise InputError(f'the saved form of {law!r} must not use the names "law" and "count"')
+    return {"law": law.saved_as, **parameters, "count": count}
 
 
 def _read_feature(record: dict[str, Any]) -> Law:
