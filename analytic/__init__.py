@@ -46,7 +46,7 @@ if TYPE_CHECKING:
         trace_g2_mean,
         trace_g_mean,
     )
-    from .risks import asymptotic_risk, bias, risk, risk_bounds, variance
+    from .risks import asymptotic_risk, bias, risk, risk_bounds, training_error, variance
     from .values import Value
 
 __all__ = [
@@ -90,6 +90,7 @@ __all__ = [
     "theorem6_bound",
     "trace_g2_mean",
     "trace_g_mean",
+    "training_error",
     "variance",
 ]
 

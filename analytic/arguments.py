@@ -12,18 +12,26 @@ class Argument(NamedTuple):
     """`kind` says how it is read, from Python and from its flag on the command line."""
 
     default: Any
-    kind: Literal["size", "coefficients", "flag"]
+    kind: Literal["size", "sizes", "penalty", "coefficients", "matrix", "flag"]
     meaning: str
     opposite: str = ""  # the flag that turns it off
 
 
 class Arguments(TypedDict, total=False):
     noise_sd: Annotated[Any, Argument(1, "size", "Standard deviation of the noise.")]
-    signal_sd: Annotated[Any, Argument(0, "size", "Standard deviation of a Gaussian beta.")]
+    signal_sd: Annotated[
+        Any, Argument(0, "sizes", "Standard deviation of a Gaussian beta, or one for each feature.")
+    ]
     beta: Annotated[Iterable[Any] | None, Argument(None, "coefficients", "Fixed coefficients.")]
     omitted_signal: Annotated[bool, Argument(False, "flag", "Features past d drive the response.")]
     normalized: Annotated[
         bool, Argument(False, "flag", "Divide by d^2, as the paper does.", "unnormalized")
+    ]
+    ridge: Annotated[
+        Any, Argument(0, "penalty", "Minimise |y - Ab|^2 + ridge |b|^2, as scikit-learn's alpha.")
+    ]
+    test_covariance: Annotated[
+        Any, Argument(None, "matrix", "E xx' of the test point: its diagonal, or a matrix.")
     ]
 
 

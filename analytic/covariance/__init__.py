@@ -2,5 +2,6 @@
 
 from . import roundoff
 from .covariance import QUICK_SIZE, Covariance, Eigenbasis
+from .shift import Shift
 
-__all__ = ["Covariance", "Eigenbasis", "QUICK_SIZE", "roundoff"]
+__all__ = ["Covariance", "Eigenbasis", "QUICK_SIZE", "Shift", "roundoff"]

@@ -159,3 +159,22 @@ def negative_moment(
     total += sum(low.union(high) for *_, low, high in heap)
     error = 2 / (y.cos() ** a * (2 * arb.pi() * y / h).expm1())
     return h * total * a.rgamma() / (1 + error.union(-error))
+
+
+def penalised_moment(
+    transform: Callable[[arb], arb], power: int, ridge: arb, goal: int, terms: float = 1
+) -> arb:
+    """E[W/(S + λ)^power] for λ > 0, from `transform` = E[W·exp(−tS)].
+
+    That decreases, so with p = power + 1 the log-derivative of t^p·exp(−λt) times it is at most
+    p/t − λ ≤ p²/(4λt²).
+    """
+    return negative_moment(
+        lambda t: (-t * ridge).exp() * transform(t),
+        arb(power),
+        goal,
+        decay=arb(power + 1),
+        slack=(power + 1) ** 2 / (4 * ridge),
+        damped=True,
+        terms=terms,
+    )

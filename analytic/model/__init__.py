@@ -5,11 +5,12 @@ from .design import MAX_FEATURES, MAX_SAMPLES, Design, eigenfeatures, feature_ru
 from .features import Feature, Gaussian, Mixture, as_feature
 from .law import SAVED, Component, Law, read_law
 from .problem import Group, Problem, read_size
-from .reading import Model
-from .scope import LEAST_SQUARES, Scope
+from .reading import OPTIMAL, Model
+from .scope import LEAST_SQUARES, RIDGE, SHIFT, Scope
 
 __all__ = [
     "Component", "Design", "Feature", "Gaussian", "Group", "LEAST_SQUARES", "Law", "MAX_FEATURES",
-    "MAX_SAMPLES", "Mixture", "Model", "Problem", "SAVED", "Scope", "as_feature", "eigenfeatures",
-    "feature_runs", "read_law", "read_size", "rotation", "with_covariance",
+    "MAX_SAMPLES", "Mixture", "Model", "OPTIMAL", "Problem", "RIDGE", "SAVED", "SHIFT", "Scope",
+    "as_feature", "eigenfeatures", "feature_runs", "read_law", "read_size", "rotation",
+    "with_covariance",
 ]  # fmt: skip

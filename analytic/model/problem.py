@@ -7,6 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from ..covariance import Shift
 from ..errors import InputError, NoFormulaError
 from ..exact import ONE, ZERO, Exact, Number, inputs
 from .design import Design
@@ -29,16 +32,32 @@ def read_size(design: Design, d: Number | None) -> int:
 
 @dataclass(frozen=True)
 class Group:
-    """`count` features with one law. `signal` is the sum of their E β_j²."""
+    """`count` features with one law and one `test`. `signal` and `linear` are sums over them."""
 
     feature: Any  # a Law, of a class that the method's Scope names
     count: int
-    signal: Exact
+    signal: Exact  # E β_j²
+    test: Exact | None = None  # E x_j² of the test point, if that is not the law's own
+    linear: Exact = ZERO
+
+    @property
+    def weight(self) -> Exact:
+        """τ_j = E x_j² of the test point."""
+        return self.feature.variance if self.test is None else self.test
 
 
 @dataclass(frozen=True)
 class Problem:
-    """risk = scale·(bias + noise·V + omitted), over the features that are not zero."""
+    """risk = scale·(bias + noise·V + omitted), over the features that are not zero.
+
+    With Π = λ(AᵀA + λ)⁻¹, which at λ = 0 projects on A's null space,
+
+        V = Σ τ_j·∂EΠ_jj/∂λ
+        bias = Σ signal_j·τ_k·EΠ_jk² + Σ cross_jk·E(Π_jj·Π_kk + Π_jk²) + Σ linear_j·EΠ_jj
+
+    `cross` is T_jk·Eβ_jβ_k as Exact, with a zero diagonal; where there is one, each group is one
+    feature. `linear` and `omitted` come from coefficients that the fit leaves at zero.
+    """
 
     n: int
     groups: tuple[Group, ...]
@@ -46,23 +65,41 @@ class Problem:
     omitted: Exact = ZERO
     scale: Exact = ONE
     model: Model = field(default_factory=Model)
+    cross: np.ndarray | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, n: int, features: Sequence[Law], d: int, model: Model) -> Problem:
-        squares, totals = model.squares(len(features)), dict[Law, tuple[int, Exact]]()
-        for feature, square in zip(features[:d], squares, strict=False):
-            if not (law := feature.simplest()).is_zero:
-                count, signal = totals.get(law, (0, ZERO))
-                totals[law] = count + 1, (signal + square if square else signal)
-        omitted = ZERO
-        if model.omitted_signal:
-            left_out = [pair for pair in zip(features[d:], squares[d:], strict=True) if pair[1]]
-            if any(f.mean for f, _ in left_out):
-                raise NoFormulaError("an omitted feature acts as noise only if its mean is 0")
-            omitted = sum((f.variance * square for f, square in left_out), ZERO)
-        groups = tuple(Group(law, *total) for law, total in totals.items())
+        """For independent features."""
+        squares, tests = model.squares(len(features)), model.tests(len(features))
+        model.penalty  # noqa: B018  (it refuses "optimal")
+        laws = [feature.simplest() for feature in features[:d]]
+        fitted = [j for j, law in enumerate(laws) if not law.is_zero]
+        left_out = [j for j in range(d, len(features) * model.omitted_signal) if squares[j]]
+        if any(features[j].mean for j in left_out):
+            raise NoFormulaError("an omitted feature acts as noise only if its mean is 0")
+        missed = omitted = sum((features[j].variance * squares[j] for j in left_out), ZERO)
+        idle, cross = [j for j, law in enumerate(laws) if law.is_zero] + left_out, None
+        if model.test_covariance is not None:
+            omitted = sum((squares[j] * tests[j] for j in idle), ZERO)
+        if isinstance(model.test_covariance, Shift) and model.beta is not None:
+            beta = np.array(model.beta, dtype=object)
+            products = model.test_covariance.exact * np.outer(beta, beta)
+            omitted = sum(products[np.ix_(idle, idle)].flat, ZERO)
+            linear = {j: 2 * sum(products[j, idle], ZERO) for j in fitted}
+            groups = [Group(laws[j], 1, squares[j], tests[j], linear[j]) for j in fitted]
+            np.fill_diagonal(cross := products[np.ix_(fitted, fitted)], ZERO)
+        else:
+            totals = dict[tuple[Law, Exact | None], tuple[int, Exact]]()
+            for j in fitted:
+                count, signal = totals.get((laws[j], tests[j]), (0, None))
+                totals[laws[j], tests[j]] = count + 1, signal + squares[j] if signal else squares[j]
+            groups = [Group(law, *total, test) for (law, test), total in totals.items()]
         scale = ONE / d**2 if model.normalized else ONE
-        return cls(n, groups, model.noise_sd**2 + omitted, omitted, scale, model)
+        return cls(n, tuple(groups), model.noise_sd**2 + missed, omitted, scale, model, cross)
+
+    @property
+    def ridge(self) -> Exact:
+        return self.model.penalty
 
     @cached_property
     def d(self) -> int:
@@ -86,21 +123,27 @@ class Problem:
     def mixture_count(self) -> int:
         return sum(group.count for group in self.mixtures)
 
-    @property
-    def needs_variance(self) -> bool:
-        return bool(self.noise) and self.d > 0
+    @cached_property
+    def is_tested(self) -> bool:
+        """Whether the test point sees any feature of the fit."""
+        return any(group.test is None or group.test for group in self.groups)
 
     @property
+    def needs_variance(self) -> bool:
+        return bool(self.noise) and self.is_tested
+
+    @cached_property
     def needs_bias(self) -> bool:
-        return self.d > self.n and any(group.signal for group in self.groups)
+        shrinks = self.d > self.n or bool(self.ridge)
+        return shrinks and self.is_tested and any(group.signal for group in self.groups)
 
     @property
     def is_infinite(self) -> bool:
-        return self.needs_variance and abs(self.n - self.d) <= 1
+        return self.needs_variance and abs(self.n - self.d) <= 1 and not self.ridge
 
     def bias_only(self) -> Problem:
         return replace(self, noise=ZERO)
 
     def variance_only(self) -> Problem:
-        groups = tuple(replace(group, signal=ZERO) for group in self.groups)
-        return replace(self, groups=groups, omitted=ZERO)
+        groups = tuple(replace(group, signal=ZERO, linear=ZERO) for group in self.groups)
+        return replace(self, groups=groups, omitted=ZERO, cross=None)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import field, fields, make_dataclass
 from typing import Any
 
 from ..arguments import ARGUMENTS
+from ..covariance import Shift
 from ..errors import InputError, warn
 from ..exact import Exact, inputs
 from .design import MAX_FEATURES, Design
+
+OPTIMAL = "optimal"
 
 
 def _coefficients(name: str, given: Any) -> tuple[Exact, ...] | None:
@@ -19,10 +22,48 @@ def _coefficients(name: str, given: Any) -> tuple[Exact, ...] | None:
     return tuple(inputs.rational(f"{name}[{j}]", entry) for j, entry in enumerate(entries))
 
 
+def _sizes(name: str, given: Any, limit: int = inputs.MAX_EXPONENT) -> Exact | tuple[Exact, ...]:
+    if not inputs.is_listing(given):
+        return inputs.nonnegative(name, given)
+    entries = inputs.listing(name, given, MAX_FEATURES)
+    return tuple(inputs.nonnegative(f"{name}[{j}]", x, limit) for j, x in enumerate(entries))
+
+
+def _penalty(name: str, given: Any) -> Exact | str:
+    if isinstance(given, str) and given.strip().lower() == OPTIMAL:
+        return OPTIMAL
+    if (penalty := inputs.rational(name, given)) < 0:
+        raise InputError(
+            f"{name} must be at least 0, since at finite n a negative penalty can cancel an "
+            f"eigenvalue of AᵀA, which makes the risk infinite; got {inputs.brief(given)}"
+        )
+    return penalty
+
+
+def _matrix(name: str, given: Any) -> Exact | tuple[Exact, ...] | Shift | None:
+    """A diagonal matrix becomes its diagonal."""
+    if given is None or isinstance(given, Shift):
+        return given
+    if len(getattr(given, "shape", ())) < 2 and not hasattr(given, "rows"):
+        given = inputs.listing(name, given, MAX_FEATURES)
+        if not (given and inputs.is_listing(given[0])):
+            return _sizes(name, given, 2 * inputs.MAX_EXPONENT + 1)
+    shift = Shift(name, given)
+    return shift.diagonal if shift.is_diagonal else shift
+
+
+_READERS: dict[str, Callable[[str, Any], Any]] = {
+    "size": inputs.nonnegative,
+    "sizes": _sizes,
+    "penalty": _penalty,
+    "coefficients": _coefficients,
+    "matrix": _matrix,
+    "flag": inputs.flag,
+}
+
+
 def _read(name: str, given: Any) -> Any:
-    readers: dict[str, Callable[[str, Any], Any]]
-    readers = {"size": inputs.nonnegative, "coefficients": _coefficients, "flag": inputs.flag}
-    return readers[ARGUMENTS[name].kind](name, given)
+    return _READERS[ARGUMENTS[name].kind](name, given)
 
 
 _Fields: Any = make_dataclass(
@@ -42,19 +83,20 @@ class Model(_Fields):
         model = cls(**{name: _read(name, given) for name, given in arguments.items()})
         if model.beta is not None and model.signal_sd:
             raise InputError(
-                f"give beta or signal_sd, not both; got signal_sd={model.signal_sd} and a beta"
+                f"give beta or signal_sd, not both; got signal_sd={inputs.brief(model.signal_sd)} "
+                "and a beta"
             )
         for name, entries in model.arguments().items():
-            if isinstance(entries, tuple) and len(entries) != len(design):
+            if isinstance(entries, tuple | Shift) and len(entries) != len(design):
                 raise InputError(
                     f"{name} must have one entry for each of the design's {len(design)} features; "
                     f"got {len(entries)}"
                 )
-        loose = model.beta is not None and design.covariance is None
+        loose = model.has_directions and design.covariance is None
         if loose and any(feature.along_eigenvector for feature in design.features):
             warn(
-                "these features are a covariance's eigenvalues, so beta is read along its "
-                "eigenvectors. For beta in the matrix's coordinates, pass the design itself, "
+                "these features are a covariance's eigenvalues, so beta and any other list "
+                "are read along its eigenvectors. For them in the matrix's coordinates, pass the design itself, "
                 "or design.with_n(n), in place of design.features"
             )
         return model
@@ -67,6 +109,27 @@ class Model(_Fields):
         """The arguments that differ from their defaults."""
         return {each.name for each in fields(self) if getattr(self, each.name) != each.default}
 
+    @property
+    def has_directions(self) -> bool:
+        """Whether an argument tells the features apart."""
+        return any(isinstance(x, tuple | Shift) for x in self.arguments().values())
+
+    @property
+    def penalty(self) -> Exact:
+        """The ridge penalty, as a number."""
+        if isinstance(self.ridge, str):
+            raise InputError(
+                'ridge="optimal" is for md.risk and the curves; here give a number, such as '
+                "md.optimal_ridge(design).ridge.value"
+            )
+        return self.ridge
+
     def squares(self, length: int) -> list[Exact]:
         """E β_j² for each feature."""
-        return [self.signal_sd**2] * length if self.beta is None else [b * b for b in self.beta]
+        sizes = self.signal_sd if self.beta is None else self.beta
+        return [x * x for x in sizes] if isinstance(sizes, tuple) else [sizes**2] * length
+
+    def tests(self, length: int) -> Sequence[Exact | None]:
+        """E x_j² of the test point for each feature; None where it is the feature's own."""
+        given = self.test_covariance
+        return given.diagonal if isinstance(given, Shift) else given or [None] * length

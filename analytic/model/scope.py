@@ -10,6 +10,7 @@ from .reading import Model
 
 # Written out, so that no method handles a new argument before it names it.
 LEAST_SQUARES = frozenset({"noise_sd", "signal_sd", "beta", "omitted_signal", "normalized"})
+RIDGE, SHIFT = frozenset({"ridge"}), frozenset({"test_covariance"})
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from .asymptotic import asymptotic_risk
 from .bounds import risk_bounds
 from .dispatcher import bias, risk, variance
 from .steps import bounded_step, linked_step
+from .training import training_error
 
 __all__ = [
     "asymptotic_risk", "bias", "bounded_step", "bounds", "dispatcher", "inequalities",
-    "linked_step", "risk", "risk_bounds", "variance",
+    "linked_step", "risk", "risk_bounds", "training_error", "variance",
 ]  # fmt: skip

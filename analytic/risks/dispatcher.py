@@ -11,6 +11,8 @@ from ..errors import NoFormulaError
 from ..exact import ZERO, Number, inputs
 from ..model import (
     LEAST_SQUARES,
+    RIDGE,
+    SHIFT,
     Design,
     Gaussian,
     Mixture,
@@ -23,7 +25,7 @@ from ..model import (
 from ..values import Value
 from .methods import METHODS
 
-_SETTLED = Scope((Gaussian, Mixture), LEAST_SQUARES)
+_SETTLED = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
 
 
 def method_for(problem: Problem) -> ModuleType | None:
@@ -62,6 +64,7 @@ def by_formula(
     model: Model,
     digits: int | None,
     part: Callable[[Problem], Problem] = lambda problem: problem,
+    compute: Callable[[Problem, int | None], Value] = solve,
 ) -> Value:
     size, count = read_size(design, d), None if digits is None else inputs.digit_count(digits)
     rotated = rotation.rotate(
@@ -70,7 +73,7 @@ def by_formula(
     problem = part(Problem.of(design.n, rotated.features, size, rotated.model))
     if part is Problem.variance_only:  # β's rotation does not reach it
         rotated = replace(rotated, slip=ZERO)
-    return rotated.deliver(solve(problem, count), problem, count)
+    return rotated.deliver(compute(problem, count), problem, count)
 
 
 @takes_model()
@@ -81,7 +84,7 @@ def risk(
     digits: int | None = None,
     **arguments: Unpack[Arguments],
 ) -> Value:
-    """The excess risk bias + η²V of minimum-norm least squares on the first d features.
+    """The excess risk bias + η²V of least squares, or of ridge, on the first d features.
 
     η is `noise_sd`, and β is N(0, signal_sd²·I) or `beta`.
     Raises NoFormulaError where no formula is known.

@@ -30,7 +30,7 @@ def _model(*names: str) -> Callable[[Any], Any]:
         if kind == "flag":
             flag += f"/--{opposite}" * bool(opposite)
             options += [option(flag, is_flag=True, default=None, help=meaning)]
-        elif kind == "size":
+        elif kind in ("size", "sizes", "penalty", "matrix"):
             options += [option(flag, metavar="NUMBER", help=f"{meaning} [default: {default}]")]
         else:
             options += [

@@ -1,14 +1,24 @@
 """Gaussians whose variances do not matter (d < n) or are equal (d > n): inverse Wishart means."""
 
-from ...model import LEAST_SQUARES, Gaussian, Problem, Scope
+from collections.abc import Sequence
+
+from ...exact import ZERO, Exact
+from ...model import LEAST_SQUARES, SHIFT, Gaussian, Group, Problem, Scope
 from ...values import Value
 
 NAME, PROVED = "closed form for Gaussians", True
-SCOPE = Scope((Gaussian,), LEAST_SQUARES)
+SCOPE = Scope((Gaussian,), LEAST_SQUARES | SHIFT)
 
 
 def applies(problem: Problem) -> bool:
-    return not problem.mixtures and (problem.d < problem.n or len(problem.groups) == 1)
+    equal = len(problem.groups) == 1 and problem.groups[0].test is None
+    return not problem.mixtures and (problem.d < problem.n or equal)
+
+
+def tested(groups: Sequence[Group]) -> Exact:
+    """Σ τ_j/s_j, which is the count of features unless the test point has another law."""
+    shares = (g.count if g.test is None else g.count * g.test / g.feature.variance for g in groups)
+    return ZERO + sum(shares)
 
 
 def compute(problem: Problem, digits: int | None) -> Value:
@@ -16,7 +26,7 @@ def compute(problem: Problem, digits: int | None) -> Value:
     n, d, group = problem.n, problem.d, problem.groups[0]
     total = Value(0)
     if problem.needs_variance:
-        total += problem.noise * min(n, d) / (abs(n - d) - 1)
+        total += problem.noise * (tested(problem.groups) if d < n else n) / (abs(n - d) - 1)
     if problem.needs_bias:
         total += group.feature.variance * group.signal * (d - n) / d
     return total

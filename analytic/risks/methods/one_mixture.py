@@ -4,11 +4,12 @@ from functools import lru_cache
 
 from ...distributions import Entry, norms
 from ...exact import Exact, inputs
-from ...model import LEAST_SQUARES, Feature, Gaussian, Mixture, Problem, Scope
+from ...model import LEAST_SQUARES, SHIFT, Feature, Gaussian, Mixture, Problem, Scope
 from ...values import Value, accuracy
+from .isotropic import tested
 
 NAME, PROVED = "integral over one mixture", True
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
+SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | SHIFT)
 
 
 def applies(problem: Problem) -> bool:
@@ -18,7 +19,7 @@ def applies(problem: Problem) -> bool:
 def with_gaussians(mixtures_alone: Value, problem: Problem) -> Value:
     """V = (d − m + (n − m − 1)·V(M))/(n − d − 1), from V(M) of the m mixtures alone."""
     n, d, m = problem.n, problem.d, problem.mixture_count
-    return (d - m + (n - m - 1) * mixtures_alone) / (n - d - 1)
+    return (tested(problem.gaussians) + (n - m - 1) * mixtures_alone) / (n - d - 1)
 
 
 @lru_cache(maxsize=4096)
@@ -35,4 +36,4 @@ def alone(feature: Feature, n: int, digits: int, shrink: int = 1) -> Value:
 
 def compute(problem: Problem, digits: int | None) -> Value:
     mixture = alone(problem.mixtures[0].feature, problem.n, inputs.digit_count(digits))
-    return with_gaussians(mixture, problem) * problem.noise
+    return with_gaussians(mixture * tested(problem.mixtures), problem) * problem.noise

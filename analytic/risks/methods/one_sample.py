@@ -1,24 +1,26 @@
-"""Any features at n = 1, where A is one row a and A⁺ = aᵀ/R with R = ‖a‖².
+"""Any features at n = 1, where A is one row a, and Π = I − aaᵀ/S with S = ‖a‖² + λ.
 
-V = E[Σ s_j a_j²/R²], and β_j² adds E[(s_j(R − a_j²)² + a_j² Σ_{k≠j} s_k a_k²)/R²] to the bias.
+V = E[Σ τ_j a_j²/S²], and β_j² adds E[(τ_j(S − a_j²)² + a_j² Σ_{k≠j} τ_k a_k²)/S²] to the bias.
 """
 
 import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
 
-from flint import arb
+from flint import arb, arb_mat
 
 from ...distributions import Entry, laplace
-from ...exact import balls, inputs
-from ...model import LEAST_SQUARES, Gaussian, Mixture, Problem, Scope
+from ...exact import ONE, ZERO, Exact, balls, inputs
+from ...model import LEAST_SQUARES, RIDGE, SHIFT, Gaussian, Mixture, Problem, Scope
 from ...values import Value, accuracy
 
 NAME, PROVED = "integral over one sample", True
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
+SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
 _MANY_GROUPS, _FEWER_DIGITS = 200, 12
 
 
 def applies(problem: Problem) -> bool:
-    return problem.n == 1
+    return problem.n == 1 and (problem.d > 1 or bool(problem.ridge))
 
 
 def _others(each: list[arb], counts: list[int]) -> list[arb]:
@@ -29,52 +31,99 @@ def _others(each: list[arb], counts: list[int]) -> list[arb]:
     return [a + b + (c - 1) * x for a, b, c, x in zip(before, after, counts, each, strict=False)]
 
 
-def compute(problem: Problem, digits: int | None) -> Value:
-    groups, counts = problem.groups, [group.count for group in problem.groups]
+class _Row:
+    """Transforms E[W·exp(−t‖a‖²)] of the numerators W, at the working precision."""
+
+    def __init__(self, problem: Problem) -> None:
+        groups, self.ridge = problem.groups, balls.ball(problem.ridge)
+        self.entries, self.counts = [Entry(g.feature) for g in groups], [g.count for g in groups]
+        self.signals = [balls.ball(group.signal) for group in groups]
+        self.tests = [
+            entry.variance if group.test is None else balls.ball(group.test)
+            for entry, group in zip(self.entries, groups, strict=True)
+        ]
+
+    def _tilted(self, t: arb, order: int) -> tuple[arb, list[list[arb]]]:
+        weight, means = arb(1), []
+        for entry, copies in zip(self.entries, self.counts, strict=True):
+            mass, *moments = entry.moments(t, order)
+            weight *= mass**copies
+            means.append([moment / mass for moment in moments])
+        return weight, means
+
+    def mass(self, t: arb) -> arb:
+        return self._tilted(t, 0)[0]
+
+    def variance(self, t: arb) -> arb:
+        weight, means = self._tilted(t, 1)
+        return weight * sum(
+            c * x * m for c, x, (m,) in zip(self.counts, self.tests, means, strict=True)
+        )
+
+    def bias(self, t: arb) -> arb:
+        (weight, means), counts = self._tilted(t, 2), self.counts
+        rest = _others([m for m, _ in means], counts)
+        spread = _others([fourth - m * m for m, fourth in means], counts)
+        leak = _others([x * m for x, (m, _) in zip(self.tests, means, strict=True)], counts)
+        return weight * sum(
+            self.signals[j]
+            * (x * ((rest[j] + self.ridge) ** 2 + spread[j]) + means[j][0] * leak[j])
+            for j, x in enumerate(self.tests)
+        )
+
+    def linear(self, weights: list[arb], t: arb) -> arb:
+        """Of Σ weight_j·(S − a_j²)."""
+        weight, means = self._tilted(t, 1)
+        rest = _others([m for (m,) in means], self.counts)
+        return weight * sum(x * (r + self.ridge) for x, r in zip(weights, rest, strict=True))
+
+    def crossed(self, cross: arb_mat, t: arb) -> arb:
+        """Of Σ cross_jk·((S − a_j²)(S − a_k²) + a_j²a_k²), for single features."""
+        weight, means = self._tilted(t, 2)
+        spreads = [fourth - m * m for m, fourth in means]
+        rest = _others([m for m, _ in means], self.counts)
+        half = sum(spreads) / 2
+        rows = [[r + self.ridge, m, arb(1)] for r, (m, _) in zip(rest, means, strict=True)]
+        sums = (cross * arb_mat(rows)).tolist()
+        return weight * sum(
+            row[0] * total[0] + row[1] * total[1] + 2 * (half - spread) * total[2]
+            for row, total, spread in zip(rows, sums, spreads, strict=True)
+        )
+
+
+def _parts(problem: Problem, row: _Row) -> Iterator[tuple[Exact, Callable[[arb], arb], int, int]]:
+    """Each factor, its transform, that one's order in the a_j², and the power of S below it."""
+    if problem.needs_variance:
+        yield problem.noise, row.variance, 1, 2
+    if not problem.needs_bias:
+        return
+    yield ONE, row.bias, 2, 2
+    for sign in (ONE, -ONE):  # apart, since the rule needs a numerator of one sign
+        if any(linear := [max(ZERO, sign * group.linear) for group in problem.groups]):
+            yield sign, partial(row.linear, list(map(balls.ball, linear))), 1, 1
+        rows = [] if problem.cross is None else problem.cross.tolist()
+        if any(map(any, cross := [[max(ZERO, sign * x) for x in line] for line in rows])):
+            matrix = arb_mat([list(map(balls.ball, line)) for line in cross])
+            yield sign, partial(row.crossed, matrix), 2, 2
+
+
+def compute(problem: Problem, digits: int | None, *, squared_trace: bool = False) -> Value:
+    groups = problem.groups
     count = _FEWER_DIGITS if digits is None and len(groups) > _MANY_GROUPS else digits
 
     def enclose(goal: int) -> arb:
-        entries = [Entry(group.feature) for group in groups]
-        signals = [balls.ball(group.signal) for group in groups]
-
-        def tilted(t: arb, order: int) -> tuple[arb, list[list[arb]]]:
-            weight, means = arb(1), []
-            for entry, copies in zip(entries, counts, strict=True):
-                mass, *moments = entry.moments(t, order)
-                weight *= mass**copies
-                means.append([moment / mass for moment in moments])
-            return weight, means
-
-        def variance(t: arb) -> arb:
-            weight, means = tilted(t, 1)
-            return weight * sum(
-                c * e.variance * m for c, e, (m,) in zip(counts, entries, means, strict=True)
-            )
-
-        def bias(t: arb) -> arb:
-            weight, means = tilted(t, 2)
-            rest = _others([m for m, _ in means], counts)
-            spread = _others([fourth - m * m for m, fourth in means], counts)
-            leak = _others(
-                [e.variance * m for e, (m, _) in zip(entries, means, strict=True)], counts
-            )
-            return weight * sum(
-                signals[j] * (e.variance * (rest[j] ** 2 + spread[j]) + means[j][0] * leak[j])
-                for j, e in enumerate(entries)
-            )
-
-        slack = sum((c + 4) * entry.slack for c, entry in zip(counts, entries, strict=True))
-        parts = [
-            (variance, 1, balls.ball(problem.noise), problem.needs_variance),
-            (bias, 2, arb(1), problem.needs_bias),
-        ]
-        total = arb(0)
-        for transform, order, factor, needed in parts:
-            if needed:
-                decay, terms = arb(problem.d) / 2 + order, 4 * order * len(groups)
-                total += factor * laplace.negative_moment(
-                    transform, arb(2), goal, decay=decay, slack=slack, terms=terms
+        row, total = _Row(problem), arb(0)
+        slack = sum((c + 4) * entry.slack for c, entry in zip(row.counts, row.entries, strict=True))
+        parts = [(ONE, row.mass, 1, 2)] if squared_trace else _parts(problem, row)
+        for factor, transform, order, power in parts:
+            decay, terms = arb(problem.d) / 2 + order, 4 * order * len(groups)
+            if problem.ridge:
+                mean = laplace.penalised_moment(transform, power, row.ridge, goal, terms)
+            else:
+                mean = laplace.negative_moment(
+                    transform, arb(power), goal, decay=decay, slack=slack, terms=terms
                 )
+            total += balls.ball(factor) * mean
         return total
 
     return accuracy.certify(enclose, inputs.digit_count(count), NAME)

@@ -1,15 +1,18 @@
 """The few array operations that differ between float64 and Arb."""
 
+import math
+import operator
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from flint import acb, acb_mat, arb, arb_poly
+from flint import acb, acb_mat, acb_poly, arb, arb_poly
 
 from ... import progress
 from ...errors import LimitError
 from ...exact import Exact, balls
-from .grid import Grid
+from .grid import Column, Grid
 
 
 def _check(size: float, limit: float, advice: str) -> None:
@@ -20,6 +23,41 @@ def _check(size: float, limit: float, advice: str) -> None:
         )
 
 
+class Tracked:
+    """An array with the size of the terms that made it, which its rounding is in proportion to.
+
+    Arb keeps its own account, so there `size` is None.
+    """
+
+    __array_ufunc__ = None
+
+    def __init__(self, value: Any, size: Any) -> None:
+        self.value, self.size = value, size
+
+    def _with(self, other: Any, exactly: Any, sizes: Any) -> "Tracked":
+        value = other.value if type(other) is Tracked else other
+        if self.size is None:
+            return Tracked(exactly(self.value, value), None)
+        size = other.size if type(other) is Tracked else abs(other)
+        return Tracked(exactly(self.value, value), sizes(self.size, size))
+
+    def __add__(self, other: Any) -> "Tracked":
+        return self._with(other, operator.add, operator.add)
+
+    def __sub__(self, other: Any) -> "Tracked":
+        return self._with(other, operator.sub, operator.add)
+
+    def __mul__(self, other: Any) -> "Tracked":
+        return self._with(other, operator.mul, operator.mul)
+
+    def __getitem__(self, index: Any) -> "Tracked":
+        return Tracked(self.value[index], None if self.size is None else self.size[index])
+
+    def sum(self) -> "Tracked":
+        """Over the rows."""
+        return Tracked(self.value.sum(axis=0), None if self.size is None else self.size.sum(axis=0))
+
+
 class Floats:
     """float64. Its rounding error is estimated from the size of the terms that cancel."""
 
@@ -28,7 +66,15 @@ class Floats:
         _check(len(grid.steps) * groups, 2e7, "Round the variances so that more are equal")
 
     def numbers(self, values: Iterable[Exact | float]) -> Any:
+        if isinstance(values, Column):
+            return values.floats
         return np.array([float(value) for value in values])
+
+    def sized(self, values: Any) -> Tracked:
+        return Tracked(values, abs(values))
+
+    def signed_product(self, left: Any, right: Any) -> Tracked:
+        return Tracked(left @ right, abs(left) @ abs(right))
 
     def roots(self, arcs: range, circle: int) -> Any:
         return np.exp(1j * np.pi * np.array(arcs) / circle)
@@ -46,18 +92,18 @@ class Floats:
         return np.log(rest + x * share, out=logs, where=~near)
 
     def product(self, left: Any, right: Any) -> Any:
+        if np.iscomplexobj(right):  # NumPy would make the left one complex too
+            return (left @ np.ascontiguousarray(right).view(float)).view(complex)
         return left @ right
 
     def signed_sums(self, columns: Any) -> Any:
         """Σ_j sign(i − j)·f_j, with sinc integration's 2·Si(π(i − j))/π for the sign."""
-        count = len(columns)
-        weights = np.array([float(weight) for weight in _signs(count)])
-        lags = np.subtract.outer(np.arange(count), np.arange(count))
-        return weights[lags + count - 1] @ columns
+        return self.product(_sign_matrix(len(columns)), columns)
 
-    def total(self, terms: Any, sizes: Any, exponent: float) -> arb:
+    def total(self, terms: Tracked, exponent: float) -> arb:
         # Each term is the exponential of a difference of sums as large as `exponent`.
-        return arb(float(terms.real.sum()), float(sizes.sum()) * 4e-16 * (5 + exponent))
+        value, size = float(terms.value.real.sum()), float(terms.size.sum())
+        return arb(value, size * 4e-16 * (5 + exponent)) if math.isfinite(size) else arb.nan()
 
 
 class Balls:
@@ -89,16 +135,35 @@ class Balls:
 
     def signed_sums(self, columns: Any) -> Any:
         count = len(columns)
-        kernel, sums = arb_poly(_signs(count)), np.empty(columns.shape, dtype=object)
+        poly = acb_poly if isinstance(columns[0, 0], acb) else arb_poly
+        kernel, sums = poly(_signs(count)), np.empty(columns.shape, dtype=object)
         for j in progress.track(range(columns.shape[1]), "spectrum: kernels"):
-            product = kernel * arb_poly(columns[:, j].tolist())
+            product = kernel * poly(columns[:, j].tolist())
             sums[:, j] = [product[i] for i in range(count - 1, 2 * count - 1)]
         return sums
 
-    def total(self, terms: Any, sizes: Any, exponent: float) -> arb:
-        return terms.sum().real
+    def sized(self, values: Any) -> Tracked:
+        return Tracked(values, None)
+
+    def signed_product(self, left: Any, right: Any) -> Tracked:
+        return Tracked(self.product(left, right), None)
+
+    def total(self, terms: Tracked, exponent: float) -> arb:
+        return terms.value.sum().real
 
 
 def _signs(count: int) -> list[arb]:
     half = [2 * (arb.pi() * lag).si() / arb.pi() for lag in range(1, count)]
     return [-weight for weight in reversed(half)] + [arb(0)] + half
+
+
+@lru_cache(maxsize=1)
+def _float_signs(count: int) -> np.ndarray:
+    with balls.precision(80):
+        return np.array([float(weight) for weight in _signs(count)])
+
+
+def _sign_matrix(count: int) -> np.ndarray:
+    longest = max(1024, 1 << count.bit_length())
+    weights = _float_signs(longest)[longest - count : longest + count - 1]
+    return np.lib.stride_tricks.sliding_window_view(weights, count)[:, ::-1].copy()

@@ -3,11 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ...exact import Exact
 from ...model import Problem
+
+_FINER = 2  # digits by which the second grid is better
 
 
 @dataclass(frozen=True)
@@ -36,17 +40,57 @@ def _crossing(decreasing: Callable[[float], float], start: float) -> float:
     return (low + high) / 2
 
 
-class Spectrum:
-    """A problem's distinct variances, in units of a power of ten near the largest."""
+class Column(list[Any]):
+    """Exact numbers, converted to float64 once for all the grids."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
-        self.unit = Exact(1, max(group.feature.variance for group in problem.groups).magnitude())
-        self.variances = [group.feature.variance / self.unit for group in problem.groups]
-        self.counts = np.array([group.count for group in problem.groups])
-        self._logs = np.array([variance.log() for variance in self.variances])
-        self.span = float(np.ptp(self._logs))
-        self._saddle = _crossing(lambda u: problem.n - 1.5 - self.counts @ self._shares(u), 0.0)
+    @cached_property
+    def floats(self) -> np.ndarray:
+        return np.array([float(number) for number in self])
+
+
+class Spectrum:
+    """A problem's distinct variances and its penalty, in units of a power of ten near the largest.
+
+    With `squared_trace`, the grid is for E tr(AAᵀ + λ)⁻² in place of the risk.
+    """
+
+    def __init__(self, problem: Problem, squared_trace: bool = False) -> None:
+        self.problem, self.squared_trace, groups = problem, squared_trace, problem.groups
+        logs = np.array([group.feature.variance.log() for group in groups])
+        power = round(logs.max() / math.log(10))
+        self.unit, self._logs = Exact(1, power), logs - power * math.log(10)
+        self.variances = Column(
+            g.feature.variance / self.unit if power else g.feature.variance for g in groups
+        )
+        self.ridge = problem.ridge / self.unit
+        self._log_ridge = self.ridge.log()
+        self.counts = Column(group.count for group in groups)
+        self.span = float(np.ptp([*self._logs, *[self._log_ridge] * bool(self.ridge)]))
+
+    @cached_property
+    def signal_unit(self) -> Exact:
+        return Exact(1, max(group.signal for group in self.problem.groups).magnitude())
+
+    @cached_property
+    def signals(self) -> Column:
+        return Column(group.signal / self.signal_unit for group in self.problem.groups)
+
+    @property
+    def levels(self) -> list[float]:
+        """Where the circle may pass, as the count of variances above 1/|z|, the likeliest first.
+
+        Across a wide gap of scale, the terms cancel unless the circle lies on the right side of it.
+        """
+        n = self.problem.n
+        return [n + 0.5, n - 0.5, n - 1.5] if self.ridge else [n - 1.5, n - 0.5, n + 0.5]
+
+    def _penalty(self, u: Any) -> Any:
+        """λt at t = exp(u)."""
+        return np.exp(np.minimum(u + self._log_ridge, 700))
+
+    def _above(self, counts: np.ndarray, u: float) -> float:
+        """t·L′(t), which counts the variances above 1/t."""
+        return float(counts @ self._shares(u) + self._penalty(u))
 
     def _shares(self, u: float) -> np.ndarray:
         """ts/(1 + ts) at t = exp(u)."""
@@ -54,47 +98,64 @@ class Spectrum:
 
     def _curvature(self, u: float) -> float:
         shares = self._shares(u)
-        return float(self.counts @ (shares * (1 - shares)))
+        return float(self.counts.floats @ (shares * (1 - shares)))
 
-    def largest_exponent(self) -> float:
+    def largest_exponent(self, saddle: float) -> float:
         """About n·|log t| over the hump, which is narrow except where d is near n."""
-        n = self.problem.n
-        return 4 * math.sqrt(n) + n / 2 / math.sqrt(1 + self._curvature(self._saddle))
+        n, bend = self.problem.n, self._curvature(saddle) + self._penalty(saddle)
+        return 4 * math.sqrt(n) + n / 2 / math.sqrt(1 + bend)
 
-    def _extent(self, counts: np.ndarray, power: float, depth: float) -> tuple[float, float, float]:
-        """The range, and the longest step, for the log-concave t^power·Π(1 + ts)^(−count/2)."""
+    def _extent(
+        self, counts: np.ndarray, power: float, depth: float, start: float
+    ) -> tuple[float, float, float]:
+        """The range, and the longest step, for the log-concave t^power·exp(−L(t)/2)."""
 
         def height(u: float) -> float:
-            return power * u - float(counts @ np.logaddexp(0, u + self._logs)) / 2
+            return (
+                power * u - float(counts @ np.logaddexp(0, u + self._logs) + self._penalty(u)) / 2
+            )
 
-        peak = _crossing(lambda u: power - float(counts @ self._shares(u)) / 2, self._saddle)
+        peak = _crossing(lambda u: power - self._above(counts, u) / 2, start)
         top = height(peak)
         left = _crossing(lambda u: top - depth - height(min(u, peak)), peak)
         right = _crossing(lambda u: height(max(u, peak)) - top + depth, peak)
-        # At distance y from the real axis the integrand grows by at most cos(y/2)^(−2·curvature).
-        samples = np.append(np.linspace(left, right, 24), peak)
+        # At distance y from the real axis the integrand grows by at most cos(y/2)^(−2·curvature),
+        # and by exp(λt(1 − cos y)/2), which sets in near the right end.
+        edge = right - np.linspace(0, min(5, right - peak), 8 * bool(self.ridge))
+        samples = np.concatenate([np.linspace(left, right, 24), [peak], edge])
         drops, bends = np.array([(height(u) - top, self._curvature(u) + 0.5) for u in samples]).T
-        y = np.geomspace(0.005, 3.0, 60)[:, None]
-        growth = (drops - 2 * bends * np.log(np.cos(y / 2))).max(axis=1)
+        y = np.geomspace(0.005, 1.3 if self.ridge else 3.0, 60)[:, None]
+        lift = self._penalty(samples) * (1 - np.cos(y)) / 2 - 2 * bends * np.log(np.cos(y / 2))
+        growth = (drops + lift).max(axis=1)
         return left, right, float((2 * np.pi * y[:, 0] / (depth + 2 * growth)).max())
 
-    def grid(self, digits: int, variant: int) -> Grid:
-        depth, power = digits * math.log(10) + 3, (self.problem.n - 1) / 2
-        leftmost, rightmost = self.counts.copy(), self.counts.copy()
+    def grids(self, digits: int, level: float) -> list[Grid]:
+        """Two grids that share no node, so that their rounding differs too. The second is finer."""
+        problem, counts = self.problem, self.counts.floats
+        saddle = _crossing(lambda u: level - self._above(counts, u), 0.0)
+        depth, power = digits * math.log(10) + 3, (problem.n - 1) / 2
+        leftmost, rightmost = counts.copy(), counts.copy()
         leftmost[self._logs.argmax()] += 4
-        rightmost[self._logs.argmin()] += 0 if self.problem.needs_variance else 2
-        extents = [self._extent(leftmost, power, depth), self._extent(rightmost, power + 1, depth)]
-        lefts, rights, steps = zip(*extents, strict=True)
-        step = min(*steps, self._extent(self.counts, power, depth)[2])
-        scale = self._saddle + variant * step / math.pi
-        nodes = range(
-            math.floor((min(lefts) - scale) / step), math.ceil((max(rights) - scale) / step)
-        )
+        rightmost[self._logs.argmin()] += 0 if problem.needs_variance or self.ridge else 2
+        shapes = [(leftmost, power), (rightmost, power + 1), (counts, power)]
+        shapes += [(rightmost, power + 2)] * self.squared_trace
+        finer = depth + _FINER * math.log(10)
+        lefts, rights, steps = zip(*(self._extent(*x, finer, saddle) for x in shapes), strict=True)
+        found = []
+        for variant, reached in enumerate((depth, finer)):
+            step = min(steps) * (finer / reached) ** 0.5
+            scale = saddle + variant * step / math.pi
+            first, last = (min(lefts) - scale) / step, (max(rights) - scale) / step
+            nodes = range(math.floor(first) - variant, math.ceil(last) + variant)
+            found.append(Grid(scale, step, nodes, *self._circle(scale, reached, variant)))
+        return found
 
+    def _circle(self, scale: float, depth: float, variant: int) -> tuple[int, range]:
         # The circle aliases coefficients `circle` apart, which Bennett's inequality bounds.
-        v = self._curvature(scale) + 0.1
-        reach = _crossing(lambda x: depth + 5 - (v + x) * math.log1p(x / v) + x, 0.0)
-        circle = 2 * math.ceil(min(reach + 6, self.problem.d + 2) / 2) + 2 * variant
-        # |Π(1 + zs)| falls at least as fast as exp(−v(1 − cos θ)), so far arcs are left out.
+        v = self._curvature(scale) + self._penalty(scale) + 0.1
+        reach = _crossing(lambda x: depth + 5 - (v + x) * math.log1p(x / v) + x, 0.0) + 6
+        degree = math.inf if self.ridge else self.problem.d + 2
+        circle = 2 * math.ceil(min(reach, degree) / 2) + 2 * variant
+        # |exp L(z)| falls at least as fast as exp(−v(1 − cos θ)), so far arcs are left out.
         angle = math.acos(max(-1.0, 1 - (depth + 10) / max(v - 2, 1e-9)))
-        return Grid(scale, step, nodes, circle, range(1, math.ceil(angle / math.pi * circle), 2))
+        return circle, range(1, math.ceil(angle / math.pi * circle), 2)

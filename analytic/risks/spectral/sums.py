@@ -1,78 +1,159 @@
 """The sums over nodes and variances, the same in any arithmetic.
 
-With w_k(t) = s_k/(1 + t·s_k), f_k = w_k·f₀ and c_k(z) = 1/(1 + z·s_k), the kernel is
-K_kl = ⅛∬|t₁ − t₂| f_k f_l, and e_p(−k, l) is the coefficient of z^p in c_k·c_l·Π(1 + z·s).
-A prime marks D = Σ s_k² ∂/∂s_k, less the constants that cancel between f₀² and Π(1 + z·s).
+With w_k = s_k/(1 + t·s_k), c_k = 1/(1 + z·s_k), h_k = w_k·c_k and H = λ + Σ h_k, the diagonal of
+Π has the mean q_j = [c_j·(pairs − 2·own_j)], where pairs = ⟨H, H⟩ − Σ⟨h_k, h_k⟩ and
+own_j = ⟨h_j, H − h_j⟩. ⟨a, b⟩ is the integral over t₁ and t₂, and [·] the one around z = 0.
 """
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb
 
-from ...exact import balls
+from ... import progress
+from ...exact import ONE, Exact, balls
 from .arrays import Balls, Floats
 from .grid import Grid, Spectrum
 
 
+class _Slopes(NamedTuple):
+    """Derivatives along one direction, the weights of both integrals included."""
+
+    pairs: Any
+    own: Any
+    drift_t: Any
+    drift_z: Any
+    reach: Any  # ⟨·, H′⟩, as weights on the nodes
+
+
+class _Sums:
+    """Rows are variances or nodes t, and columns are nodes z. All is in the grid's units."""
+
+    def __init__(self, spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> None:
+        n, self.arrays, sized = spectrum.problem.n, arrays, arrays.sized
+        (self.scale,) = np.exp(arrays.numbers([grid.log_scale]))
+        (self.ridge,) = arrays.numbers([spectrum.ridge]) * self.scale
+        s, m = arrays.numbers(spectrum.variances) * self.scale, arrays.numbers(spectrum.counts)
+        rest, share = 1 / (1 + s), s / (1 + s)
+
+        (h,) = arrays.numbers([grid.step])
+        self.t = t = np.exp(arrays.numbers(grid.steps)[:, None] * h)
+        u = np.log(t)  # of t as rounded: otherwise its rounding counts n times in f₀
+        damping = arrays.log_blend(t, rest, share) @ m[:, None] + (t - 1) * self.ridge
+        self.f0, self._area = np.exp(((n - 1) * u - damping) / 2), h * h / 8
+        self.inverse = 1 / (1 + t * s)
+        self.w = s * self.inverse
+        self.f = self.f0 * self.w
+        self.y = self.kernel(self.f)
+        self.diagonal = (self.f * self.y).sum(axis=0)[:, None]
+
+        self.z = z = arrays.roots(grid.arcs, grid.circle)
+        self.s, self.m, self.rest = s, m, rest = s[:, None], m[:, None], rest[:, None]
+        self.c = c = 1 / (1 + s * z)
+        growth = (m * arrays.log_blend(z, rest, share[:, None])).sum(axis=0) + (z - 1) * self.ridge
+        self._extract = np.exp(growth - (n - 2) * np.log(z)) * 2 / grid.circle
+        self._exponent = spectrum.largest_exponent(grid.log_scale)
+        # [pairs] = 1, so a constant may be taken off c_j. This one leaves no large term to cancel.
+        self.excess = (1 - z) * (s * rest) * c
+
+        self.whole = arrays.product(self.f, m * c) + self.f0 * self.ridge  # f₀·H
+        self.reach = self.kernel(self.whole)
+        self.row = sized(arrays.product(self.f.T, self.reach)) - self.diagonal * c
+        self.own = self.row * c
+        self.pairs = sized(self.whole * self.reach).sum() - sized(m * self.diagonal * c * c).sum()
+
+    def kernel(self, columns: Any) -> Any:
+        """⅛∫|t − t₂|·f(t₂), with the weights of both integrals."""
+        sums = self.arrays.signed_sums
+        return (self.t * sums(columns) - sums(self.t * columns)) * self._area
+
+    def total(self, terms: Any) -> arb:
+        return self.arrays.total(terms * self._extract, self._exponent)
+
+    def slopes(self, tau: Any = None) -> _Slopes:
+        """Along Σ τ_k·s_k·∂/∂s_k, or without `tau` along λ, less constants that cancel."""
+        product, sized = self.arrays.product, self.arrays.sized
+        t, z, m, c, f = self.t, self.z, self.m, self.c, self.f
+        if tau is None:
+            drift_t, drift_z = (1 - t) / 2, z - 1
+            f_prime, whole_prime = f * drift_t, self.whole * drift_t + self.f0
+            c_prime = 0 * c
+        else:
+            pull = m * tau * self.rest
+            drift_t, drift_z = (
+                (1 - t) / 2 * (self.w @ pull),
+                (z - 1) * (pull * self.s * c).sum(axis=0),
+            )
+            stretched, c_prime = f * (self.inverse * tau.T), -z * (tau * self.s) * c * c
+            f_prime = f * drift_t + stretched
+            whole_prime = self.whole * drift_t + product(stretched, m * c) + product(f, m * c_prime)
+        reach = self.kernel(whole_prime)
+        same = sized(f_prime * self.y).sum()[:, None] * (2 * c) + self.diagonal * c_prime
+        row = sized(product(f_prime.T, self.reach)) + product(f.T, reach) - same
+        twice = (same + self.diagonal * c_prime) * (m * c)
+        pairs = sized(2 * whole_prime * self.reach).sum() - twice.sum() + self.pairs * drift_z
+        own = row * c + self.row * c_prime + self.own * drift_z
+        return _Slopes(pairs, own, drift_t, drift_z, reach)
+
+    def moved(self, weights: Any, slopes: _Slopes) -> Any:
+        """Σ weight_j·q_j′, but for the slope of the factor c_j."""
+        lead = self.arrays.sized(weights * self.excess).sum()
+        return slopes.pairs * lead - (slopes.own * (2 * weights * self.c)).sum()
+
+    def kept(self, factors: Any) -> Any:
+        """Σ q_j, with these factors in place of c_j."""
+        return self.pairs * self.arrays.sized(factors).sum() - (self.own * (2 * factors)).sum()
+
+    def crossed(self, cross: Any) -> Any:
+        """Σ cross_jk·(q_jk + 2·s_k·∂q_j/∂s_k), where q_jk leaves out both features."""
+        product, c = self.arrays.product, self.c
+        paired = self.arrays.signed_product(cross, c) * c
+        kernels = cross * product(self.f.T, self.y)
+        terms = self.pairs * paired.sum() - (self.own * paired * 4).sum()
+        terms = terms + (self.arrays.signed_product(kernels, c * c) * (2 * c * c)).sum()
+        for k in progress.track(range(len(cross)), "test covariance"):
+            alone = self.arrays.numbers(int(j == k) for j in range(len(cross)))[:, None]
+            terms = terms + self.moved(2 * cross[:, k, None], self.slopes(alone))
+        return terms
+
+    def squared_trace(self) -> Any:
+        """E tr G² = −∂/∂λ of E tr G = [z·pairs + 2⟨1, H⟩], for G = (AAᵀ + λ)⁻¹."""
+        slopes, sized = self.slopes(), self.arrays.sized
+        edge = (
+            sized(self.f0 * self.reach * slopes.drift_t).sum() + sized(self.f0 * slopes.reach).sum()
+        )
+        edge = edge + sized(self.f0 * self.reach).sum() * slopes.drift_z
+        return (slopes.pairs * self.z + edge * 2) * -1
+
+
+def _in_units(arrays: Floats | Balls, numbers: Sequence[Exact]) -> tuple[Any, arb]:
+    """A column of numbers no larger than 1, and their unit."""
+    unit = max(map(abs, numbers)) or ONE
+    return arrays.numbers(x / unit for x in numbers)[:, None], balls.ball(unit)
+
+
 def integrate(spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> arb:
     """bias + noise·V on one grid, with its rounding error as the radius."""
-    problem, n = spectrum.problem, spectrum.problem.n
-    (scale,) = np.exp(arrays.numbers([grid.log_scale]))
-    s, m = arrays.numbers(spectrum.variances) * scale, arrays.numbers(spectrum.counts.tolist())
-    rest, share = 1 / (1 + s), s / (1 + s)
-
-    (h,) = arrays.numbers([grid.step])
-    t = np.exp(arrays.numbers(grid.steps)[:, None] * h)
-    u = np.log(t)  # of t as rounded: otherwise its rounding counts n times in f₀
-    f0 = np.exp(((n - 1) * u - arrays.log_blend(t, rest, share) @ m[:, None]) / 2)
-    w = s / (1 + t * s)
-    drift_t = (1 - t) * (w @ (m * share))[:, None] / 2
-    f = f0 * w
-    f_prime = f * (drift_t + w)
-    del w
-    y = (t * arrays.signed_sums(f) - arrays.signed_sums(t * f)) * (h * h / 8)
-    diagonal, diagonal_prime = ((a * y).sum(axis=0)[:, None] for a in (f, f_prime))
-
-    z = arrays.roots(grid.arcs, grid.circle)
-    s, m, rest, share = (column[:, None] for column in (s, m, rest, share))
-    c = 1 / (1 + s * z)
-    c_prime = -z * (s * c) ** 2
-    drift_z = (1 - z) * (m * share * s * c).sum(axis=0)
-    polynomial = np.exp((m * arrays.log_blend(z, rest, share)).sum(axis=0) - (n - 2) * np.log(z))
-    extract = polynomial * 2 / grid.circle  # Re Σ extract·g is the z^(n−2) term of g·Π(1 + z·s)
-
-    # row_k = Σ_{l≠k} K_kl c_l, and pairs = Σ_k c_k row_k
-    product = arrays.product
-    full = product(y.T, product(f, m * c))
-    halves = (
-        product(f_prime.T, product(y, m * c)),
-        product(y.T, product(f_prime, m * c) + product(f, m * c_prime)),
-    )
-    row = full - diagonal * c
-    row_prime = halves[0] + halves[1] - 2 * diagonal_prime * c - diagonal * c_prime
-    own, own_prime = c * row, c_prime * row + c * row_prime
-    pairs, pairs_prime = (m * own).sum(axis=0), (m * own_prime).sum(axis=0)
-    size = (m * abs(c * full)).sum(axis=0)
-    size_prime = (m * (abs(c_prime * full) + abs(c) * (abs(halves[0]) + abs(halves[1])))).sum(
-        axis=0
-    )
-
-    total, exponent = arb(0), spectrum.largest_exponent()
-    if problem.needs_variance:  # V = −D(E tr G)
-        edge = (y * f0).sum(axis=0)[:, None]  # K_k0
-        y0 = (t * arrays.signed_sums(f0) - arrays.signed_sums(t * f0)) * (h * h / 8)
-        edge_prime = (y * (f0 * drift_t) + f_prime * y0).sum(axis=0)[:, None]
-        singles = [2 * m * part for part in (edge * c * drift_z, -edge * c_prime, -edge_prime * c)]
-        terms = z * (drift_z * pairs - pairs_prime) + sum(part.sum(axis=0) for part in singles)
-        sizes = abs(drift_z) * size + size_prime + sum(abs(part).sum(axis=0) for part in singles)
-        total += balls.ball(problem.noise) * arrays.total(
-            extract * terms, abs(extract) * sizes, exponent
-        )
-    if problem.needs_bias:  # β_j² adds s_j·q_j + D q_j
-        unit = max(group.signal for group in problem.groups)
-        weight = arrays.numbers(group.signal / unit for group in problem.groups)[:, None] * c
-        slope = s * c - drift_z
-        terms = weight * (slope * (pairs - 2 * own) + pairs_prime - 2 * own_prime)
-        sizes = abs(weight) * (abs(slope) * size + size_prime)
-        bias = arrays.total(extract * terms, abs(extract) * sizes, exponent)
-        total += bias * balls.ball(unit * spectrum.unit) / scale
+    sums, problem = _Sums(spectrum, grid, arrays), spectrum.problem
+    groups, per_unit = problem.groups, sums.scale / balls.ball(spectrum.unit)
+    if spectrum.squared_trace:
+        return sums.total(sums.squared_trace()) * per_unit**2
+    tau, test = sums.s, 1 / per_unit
+    if groups[0].test is not None:
+        tau, test = _in_units(arrays, [group.weight for group in groups])
+    total = arb(0)
+    if problem.needs_variance:
+        variance = sums.total(sums.moved(sums.m * tau, sums.slopes()))
+        total += balls.ball(problem.noise) * variance * test * per_unit
+    if problem.needs_bias:  # c_j + s_j·∂c_j/∂s_j = c_j²
+        signal, unit = arrays.numbers(spectrum.signals)[:, None], balls.ball(spectrum.signal_unit)
+        terms = sums.kept(signal * tau * sums.c * sums.c) + sums.moved(signal, sums.slopes(tau))
+        total += sums.total(terms) * unit * test
+        if any(group.linear for group in groups):
+            linear, unit = _in_units(arrays, [group.linear for group in groups])
+            total += sums.total(sums.kept(linear * sums.c)) * unit
+        if problem.cross is not None and problem.cross.any():
+            cross, unit = _in_units(arrays, list(problem.cross.flat))
+            total += sums.total(sums.crossed(cross.reshape(problem.cross.shape))) * unit
     return total
