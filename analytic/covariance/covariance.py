@@ -1,10 +1,13 @@
 """A full covariance matrix: its rank, and its eigenbasis at each level of precision."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from flint import arb_mat
 
 from ..errors import InputError, LimitError
 from ..exact import ONE, ZERO, Exact, inputs
@@ -48,6 +51,7 @@ class Covariance:
         given = Roundoff.of(self.source[self.source.astype(bool)])
         self.matrix = matrices.symmetric("covariance", self.source, given, epsilon)
         size, self._levels = len(self.matrix), dict[int, Decomposition]()
+        self._block: Covariance | None = None
         self.is_diagonal = np.count_nonzero(self.matrix) == np.count_nonzero(np.diag(self.matrix))
         # Judged against the largest eigenvalue alone, this share of it may be round-off.
         slack = 0.0 if self.is_diagonal else 4 * size * epsilon
@@ -58,7 +62,7 @@ class Covariance:
             if rank is not None:
                 kept, self.doubts = roundoff.with_rank(diagonal, rank)
             values = [kept[i] for i in self._axes if kept[i]]
-            self.rank = len(values)
+            self.rank, self.diagonal = len(values), kept
         else:
             (self._axes,) = np.nonzero(self.matrix.any(axis=0))
             self._live = self.matrix[np.ix_(self._axes, self._axes)]
@@ -159,7 +163,12 @@ class Covariance:
         )
 
     def bases(self, *, proved: bool = False) -> Iterator[Eigenbasis]:
-        """Ever more precise eigenbases of a matrix that is not diagonal, each made when asked."""
+        """Ever more precise eigenbases, each made when asked."""
+        if self.is_diagonal:
+            eye, kept = arb_mat(np.eye(len(self._axes)).tolist()), list(range(self.rank))
+            for digits in _LEVELS:
+                yield Eigenbasis(Decomposition(self.variances, eye, ZERO, ZERO, digits), kept)
+            return
         for whole in self._decompositions(proved):
             basis, sure = self._choose(whole)
             if sure or whole is self._basis.whole:
@@ -172,6 +181,27 @@ class Covariance:
             turned = basis.whole.rotated(along)
             along = [turned[i] for i in basis.kept]
         return (*along, *[ZERO] * (len(beta) - len(along)))
+
+    def frame(self, basis: Eigenbasis) -> np.ndarray:
+        """The kept eigenvectors as columns, in all the coordinates, as exact floats or balls."""
+        vectors, frame = basis.whole.vectors, np.zeros((len(self.matrix), self.rank), dtype=object)
+        frame[self._axes] = np.array(vectors.tolist(), dtype=object)[:, basis.kept]
+        return frame
+
+    def leading(self, size: int) -> Covariance:
+        """The block of the first coordinates. Its round-off is dropped as far as ours was."""
+        if size == len(self.matrix):
+            return self
+        if (known := self._block) is None or len(known.matrix) != size:
+            live = np.flatnonzero(self.matrix[:size, :size].any(axis=0))
+            dropped = min(len(live), int(self.matrix.any(axis=0).sum()) - self.rank)
+            if dropped:
+                given = Roundoff.of(self.source[self.source.astype(bool)])
+                in_noise = matrices.noise(self.matrix[np.ix_(live, live)], given)[1]
+                dropped = min(dropped, int((in_noise <= 1).sum()))
+            rank = min(self.rank, len(live) - dropped)
+            self._block = known = Covariance(self.source[:size, :size], rank, saved=True)
+        return known
 
     def square_root(self) -> np.ndarray:
         """A matrix R with RᵀR the covariance."""

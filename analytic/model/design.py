@@ -68,8 +68,8 @@ class Design:
     def from_covariance(cls, n: Number, covariance: Any, *, rank: int | None = None) -> Design:
         """Gaussian features with this covariance matrix; β stays in the matrix's coordinates.
 
-        `.features` holds the eigenvalues, and only the full size has a risk: for the first d
-        coordinates, pass the leading d×d block. An eigenvalue of round-off size needs `rank`.
+        `.features` holds the eigenvalues, but the model of size d fits the first d coordinates.
+        An eigenvalue of round-off size needs `rank`.
         """
         matrix = Covariance(covariance, rank)
         for doubt in matrix.doubts:

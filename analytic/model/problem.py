@@ -22,11 +22,6 @@ def read_size(design: Design, d: Number | None) -> int:
     size = len(design) if d is None else inputs.whole("d", d)
     if size > len(design):
         raise InputError(f"d must be at most the design's {len(design)} features; got {size}")
-    if size < len(design) and design.covariance is not None:
-        raise InputError(
-            f"d must be the full size, {len(design)}, for a design made from a covariance matrix; "
-            f"got {size}. For the first d coordinates, pass the leading d×d block"
-        )
     return size
 
 

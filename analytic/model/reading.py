@@ -95,9 +95,9 @@ class Model(_Fields):
         loose = model.has_directions and design.covariance is None
         if loose and any(feature.along_eigenvector for feature in design.features):
             warn(
-                "these features are a covariance's eigenvalues, so beta and any other list "
-                "are read along its eigenvectors. For them in the matrix's coordinates, pass the design itself, "
-                "or design.with_n(n), in place of design.features"
+                "these features are a covariance's eigenvalues, so beta and any other list are "
+                "read along its eigenvectors. For the matrix's coordinates, pass the design "
+                "itself, or design.with_n(n), in place of design.features"
             )
         return model
 

@@ -1,6 +1,7 @@
 """The large-n approximation to the risk (Hastie et al., arXiv:1903.08560)."""
 
 import math
+from functools import partial
 from typing import Unpack
 
 from flint import arb
@@ -35,6 +36,17 @@ def _overparameterised(problem: Problem, goal: int) -> arb:
     return (n * missed + balls.ball(problem.noise) * freedom) / slack
 
 
+def _approximate(problem: Problem, count: int) -> Value:
+    SCOPE.require("the large-n approximation", problem.laws, problem.model)
+    if problem.d > problem.n and (problem.needs_variance or problem.needs_bias):
+        fit = accuracy.certify(lambda goal: _overparameterised(problem, goal), count, METHOD)
+    elif problem.d == problem.n and problem.needs_variance:
+        fit = Value(math.inf)
+    else:
+        fit = Value(problem.noise * problem.d / max(1, problem.n - problem.d))
+    return ((fit + problem.omitted) * problem.scale).labelled(METHOD, count)
+
+
 @takes_model()
 def asymptotic_risk(
     design: Design,
@@ -51,16 +63,5 @@ def asymptotic_risk(
     model = Model.read(design, **arguments)
     size, count = read_size(design, d), inputs.digit_count(digits)
     asked = None if digits is None else count
-    rotated = rotation.rotate(
-        design, model, asked or rotation.DEFAULT_DIGITS, insist=asked is not None
-    )
-    problem = Problem.of(design.n, rotated.features, size, rotated.model)
-    SCOPE.require("the large-n approximation", problem.laws, model)
-    if problem.d > problem.n and (problem.needs_variance or problem.needs_bias):
-        fit = accuracy.certify(lambda goal: _overparameterised(problem, goal), count, METHOD)
-    elif problem.d == problem.n and problem.needs_variance:
-        fit = Value(math.inf)
-    else:
-        fit = Value(problem.noise * problem.d / max(1, problem.n - problem.d))
-    result = ((fit + problem.omitted) * problem.scale).labelled(METHOD, count)
-    return rotated.deliver(result, problem, asked).labelled(METHOD, count)
+    found = rotation.evaluate(design, size, model, asked, partial(_approximate, count=count))
+    return found.labelled(METHOD, count)

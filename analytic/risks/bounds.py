@@ -46,9 +46,8 @@ def tightest(problem: Problem, digits: int | None = None) -> Value:
 
 def by_bounds(design: Design, d: Number | None, model: Model, digits: int | None = None) -> Value:
     size, count = read_size(design, d), None if digits is None else inputs.digit_count(digits)
-    rotated = rotation.rotate(design, model, rotation.ROUGH_DIGITS, proved=True)
-    problem = Problem.of(design.n, rotated.features, size, rotated.model)
-    result = rotated.widen(tightest(problem, count), problem, proved=True)
+    rotated, _ = next(rotation.rotations(design, size, model, rotation.ROUGH_DIGITS, proved=True))
+    result = rotated.widen(tightest(rotated.problem, count), proved=True)
     return result.labelled(result.method, count)
 
 

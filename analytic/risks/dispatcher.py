@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from types import ModuleType
 from typing import Unpack
 
 from ..arguments import Arguments, takes_model
 from ..errors import NoFormulaError
-from ..exact import ZERO, Number, inputs
+from ..exact import Number, inputs
 from ..model import (
     LEAST_SQUARES,
     RIDGE,
@@ -65,15 +64,13 @@ def by_formula(
     digits: int | None,
     part: Callable[[Problem], Problem] = lambda problem: problem,
     compute: Callable[[Problem, int | None], Value] = solve,
+    biased: bool = True,
 ) -> Value:
     size, count = read_size(design, d), None if digits is None else inputs.digit_count(digits)
-    rotated = rotation.rotate(
-        design, model, count or rotation.DEFAULT_DIGITS, insist=count is not None
+    biased = biased and part is not Problem.variance_only
+    return rotation.evaluate(
+        design, size, model, count, lambda problem: compute(part(problem), count), biased=biased
     )
-    problem = part(Problem.of(design.n, rotated.features, size, rotated.model))
-    if part is Problem.variance_only:  # β's rotation does not reach it
-        rotated = replace(rotated, slip=ZERO)
-    return rotated.deliver(compute(problem, count), problem, count)
 
 
 @takes_model()

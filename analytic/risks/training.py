@@ -31,12 +31,12 @@ SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
 def _squared_trace(problem: Problem, digits: int | None) -> Value:
     """λ²·E tr G²."""
     if problem.n == 1:
-        return problem.ridge**2 * one_sample.compute(problem, digits, squared_trace=True)
+        return Value(problem.ridge**2) * one_sample.compute(problem, digits, squared_trace=True)
     if problem.d == 1:  # all but one eigenvalue of AAᵀ are zero
         single = (Group(problem.groups[0].feature, 1, ONE, ONE),)
         return problem.n - 1 + solve(Problem(problem.n, single, ZERO, model=problem.model), digits)
     spectrum.SCOPE.require("the formula for the training error", problem.laws, problem.model)
-    return problem.ridge**2 * spectrum.compute(problem, digits, squared_trace=True)
+    return Value(problem.ridge**2) * spectrum.compute(problem, digits, squared_trace=True)
 
 
 def residual(problem: Problem, digits: int | None) -> Value:
@@ -47,7 +47,7 @@ def residual(problem: Problem, digits: int | None) -> Value:
     else:
         groups = tuple(Group(g.feature, g.count, ZERO, g.signal / g.count) for g in problem.groups)
         signal = solve(Problem(n, groups, model=problem.model), digits)
-        total += problem.ridge**2 * signal
+        total += Value(problem.ridge**2) * signal
         if problem.noise:
             total += problem.noise * _squared_trace(problem, digits)
         found = method_for(Problem(n, groups, model=problem.model))
@@ -66,4 +66,4 @@ def training_error(
 ) -> Value:
     """E‖y − Ab‖²/n for the fit b on the first d features. `test_covariance` has no part in it."""
     model = replace(Model.read(design, **arguments), test_covariance=None)
-    return by_formula(design, d, model, digits, compute=residual)
+    return by_formula(design, d, model, digits, compute=residual, biased=bool(model.penalty))

@@ -24,12 +24,13 @@ def by_simulation(
     reduce: bool = True,
 ) -> Value:
     size = read_size(design, d)
-    rotated = rotation.rotate(design, model, EIGENVALUE_DIGITS)
-    problem = part(Problem.of(design.n, rotated.features, size, rotated.model))
-    found = simulate(rotated.features, rotated.model, {size: problem}, settings, reduce=reduce)
+    rotated, _ = next(rotation.rotations(design, size, model, EIGENVALUE_DIGITS))
+    problem = part(rotated.problem)
+    assert rotated.source is not None
+    found = simulate(*rotated.source, {size: problem}, settings, reduce=reduce)
     if found.refusals:
         raise found.refusals[size]
-    return rotated.widen(found.values[size], problem)
+    return rotated.widen(found.values[size])
 
 
 @takes_model()

@@ -19,7 +19,7 @@ def applies(problem: Problem) -> bool:
 def with_gaussians(mixtures_alone: Value, problem: Problem) -> Value:
     """V = (d − m + (n − m − 1)·V(M))/(n − d − 1), from V(M) of the m mixtures alone."""
     n, d, m = problem.n, problem.d, problem.mixture_count
-    return (tested(problem.gaussians) + (n - m - 1) * mixtures_alone) / (n - d - 1)
+    return ((n - m - 1) * mixtures_alone + tested(problem.gaussians)) / (n - d - 1)
 
 
 @lru_cache(maxsize=4096)

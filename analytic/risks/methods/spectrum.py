@@ -1,4 +1,4 @@
-"""Any Gaussian spectrum, n ≥ 2, with d > n or a penalty: float64 where that is enough, and Arb where it is not."""
+"""Any Gaussian spectrum at n ≥ 2: float64 where that is enough, and Arb where it is not."""
 
 import numpy as np
 

@@ -107,8 +107,8 @@ class Spectrum:
 
     def _extent(
         self, counts: np.ndarray, power: float, depth: float, start: float
-    ) -> tuple[float, float, float]:
-        """The range, and the longest step, for the log-concave t^power·exp(−L(t)/2)."""
+    ) -> tuple[float, float, float, float]:
+        """The peak, the range and the longest step, for the log-concave t^power·exp(−L(t)/2)."""
 
         def height(u: float) -> float:
             return (
@@ -127,7 +127,7 @@ class Spectrum:
         y = np.geomspace(0.005, 1.3 if self.ridge else 3.0, 60)[:, None]
         lift = self._penalty(samples) * (1 - np.cos(y)) / 2 - 2 * bends * np.log(np.cos(y / 2))
         growth = (drops + lift).max(axis=1)
-        return left, right, float((2 * np.pi * y[:, 0] / (depth + 2 * growth)).max())
+        return peak, left, right, float((2 * np.pi * y[:, 0] / (depth + 2 * growth)).max())
 
     def grids(self, digits: int, level: float) -> list[Grid]:
         """Two grids that share no node, so that their rounding differs too. The second is finer."""
@@ -140,13 +140,16 @@ class Spectrum:
         shapes = [(leftmost, power), (rightmost, power + 1), (counts, power)]
         shapes += [(rightmost, power + 2)] * self.squared_trace
         finer = depth + _FINER * math.log(10)
-        lefts, rights, steps = zip(*(self._extent(*x, finer, saddle) for x in shapes), strict=True)
+        peaks, lefts, rights, steps = np.array([self._extent(*x, finer, saddle) for x in shapes]).T
         found = []
         for variant, reached in enumerate((depth, finer)):
-            step = min(steps) * (finer / reached) ** 0.5
+            share = (reached / finer) ** 0.5  # the coarser is shorter too, so truncation shows
+            step = float(steps.min()) / share
             scale = saddle + variant * step / math.pi
-            first, last = (min(lefts) - scale) / step, (max(rights) - scale) / step
-            nodes = range(math.floor(first) - variant, math.ceil(last) + variant)
+            first, last = (
+                (peaks + share * (ends - peaks) - scale) / step for ends in (lefts, rights)
+            )
+            nodes = range(math.floor(first.min()), math.ceil(last.max()))
             found.append(Grid(scale, step, nodes, *self._circle(scale, reached, variant)))
         return found
 

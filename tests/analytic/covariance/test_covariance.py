@@ -17,9 +17,14 @@ from analytic.exact.rationals import Exact
 from analytic.model import rotation
 from analytic.model.problem import Problem
 from analytic.model.reading import Model
+from analytic.model.rotated import Rotated
 from tests.helpers import DATA, agree, close, holds, mp, overlap
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+def first_rotation(design, model, digits):
+    return next(rotation.rotations(design, len(design), model, digits))[0]
 
 
 def reflection(size, seed):
@@ -120,14 +125,14 @@ def test_the_bound_covers_float64s_rotation_of_beta(float64_only, gap):
 def test_the_slip_grows_with_the_decompositions_own():
     matrix, q = rotated([3, 2, 1])
     design = Design.from_covariance(1, matrix)
-    posed = rotation.rotate(design, Model.read(design, beta=q[:, 0]), 3)
-    missed = sum(b * b for b in posed.model.beta[1:])
+    posed = first_rotation(design, Model.read(design, beta=q[:, 0]), 3)
+    missed = sum(b * b for b in posed.source[1].beta[1:])
     assert 0 < 3 * missed <= posed.slip
 
 
 def test_the_relative_bound_grows_with_the_samples():
     design = Design.from_covariance(2, np.eye(40) + 1)
-    few, many = (rotation.rotate(design.with_n(n), Model(), 3).relative for n in (2, 30))
+    few, many = (first_rotation(design.with_n(n), Model(), 3).relative for n in (2, 30))
     assert many > 10 * few
 
 
@@ -371,8 +376,8 @@ def test_what_is_saved_or_pickled_comes_back_equal_and_quietly(matrix, rank, tmp
 
 @pytest.mark.parametrize("proved", [False, True])
 def test_widening_reaches_both_ends_of_the_bound(proved):
-    posed = rotation.Rotated((), Model(), relative=Exact(1), slip=Exact(1))
-    found = posed.widen(md.Value(9), Problem(1, ()), proved=proved)
+    posed = Rotated(Problem(1, ()), relative=Exact(1), slip=Exact(1))
+    found = posed.widen(md.Value(9), proved=proved)
     assert found.lower <= (3 - 1) ** 2 / 2 and (3 + 1) ** 2 * 2 <= found.upper < 32.001
 
 
@@ -382,7 +387,7 @@ def test_a_coarse_basis_leaves_a_wide_error_or_is_refused(float64_only):
 
     coarse = design(15, "1e-12")
     ratio = coarse.covariance._float.error / coarse.features[-1].variance
-    assert rotation.rotate(coarse, Model(), 3).relative > math.expm1(15 * 20 * ratio) > 1
+    assert first_rotation(coarse, Model(), 3).relative > math.expm1(15 * 20 * ratio) > 1
     assert montecarlo.risk(coarse).error > 1
     with pytest.raises(LimitError, match="not known well enough"):
         analytic.risk_bounds(design(1, "1e-13"))
@@ -392,8 +397,8 @@ def test_a_coarse_basis_leaves_a_wide_error_or_is_refused(float64_only):
 
 def test_the_angle_to_dropped_eigenvalues_adds_to_the_relative_error(float64_only):
     design = Design.from_covariance(1, rotated([1, Fraction(1, 10**9), 0])[0], rank=2)
-    fixed = rotation.rotate(design, Model.read(design, beta=[1, 2, 3]), 3)
-    assert fixed.relative > 100 * rotation.rotate(design, Model(), 3).relative
+    fixed = first_rotation(design, Model.read(design, beta=[1, 2, 3]), 3)
+    assert fixed.relative > 100 * first_rotation(design, Model(), 3).relative
 
 
 def test_beta_near_the_null_space_still_gets_its_digits():
@@ -440,7 +445,7 @@ def test_an_exact_tie_and_a_bound_past_all_use_are_refused(float64_only, monkeyp
         design = Design.from_covariance(1, matrix, rank=3)
     with pytest.raises(LimitError, match="ties"):
         analytic.risk(design, beta=[1, 2, 3, 4])
-    monkeypatch.setattr(rotation, "_MAX_GROWTH", 1e-9)
+    monkeypatch.setattr("analytic.model.rotated._MAX_GROWTH", 1e-9)
     with pytest.raises(LimitError, match="not known well enough"):
         analytic.risk(design)
 

@@ -26,7 +26,6 @@ REFUSALS = [
     (lambda: Design.from_covariance(5, [[1, 2], [2, 1]]), "positive semidefinite"),
     (lambda: Design.from_covariance(5, [[1, 2, 3]]), "square"),
     (lambda: Design.from_covariance(5, [[1, np.nan], [np.nan, 1]]), "finite"),
-    (lambda: analytic.risk(Design.from_covariance(5, [[2, 1], [1, 2]]), 1), "full size"),
     (lambda: analytic.risk(FIVE, 6), "d must be at most the design's 5 features; got 6"),
     (lambda: analytic.risk(FIVE, beta=[1, 2]), "one entry for each"),
     (lambda: analytic.risk(FIVE, beta=[1] * 5, signal_sd=1), "not both"),
