@@ -8,9 +8,11 @@ from flint import arb
 
 from ..arguments import Arguments, takes_model
 from ..distributions import Entry
-from ..exact import Number, balls, inputs
+from ..exact import ZERO, Number, balls, inputs
 from ..model import (
     LEAST_SQUARES,
+    RIDGE,
+    SHIFT,
     Design,
     Gaussian,
     Mixture,
@@ -22,29 +24,47 @@ from ..model import (
 )
 from ..values import Value, accuracy
 
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
+SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
 METHOD = "large-n approximation, not the risk"
 
 
-def _overparameterised(problem: Problem, goal: int) -> arb:
-    n, groups = problem.n, problem.groups
-    terms = [(Entry(g.feature).variance, g.count, balls.ball(g.signal)) for g in groups]
-    kappa = balls.positive_root(lambda k: n - sum(m * s / (s + k) for s, m, _ in terms), goal + 8)
-    freedom = sum(m * (s / (s + kappa)) ** 2 for s, m, _ in terms)
-    slack = sum(m * s * kappa / (s + kappa) ** 2 for s, m, _ in terms)  # n − freedom
-    missed = sum(signal * s * (kappa / (s + kappa)) ** 2 for s, _, signal in terms)
-    return (n * missed + balls.ball(problem.noise) * freedom) / slack
+def _shrunk(problem: Problem, goal: int) -> arb:
+    """The approximation before scaling, where the fit keeps the share s/(s + κ) of a feature."""
+    n, groups, ridge = problem.n, problem.groups, balls.ball(problem.ridge)
+    terms = [(Entry(g.feature).variance, g.count) for g in groups]
+    kappa = balls.positive_root(
+        lambda k: n - sum(m * s / (s + k) for s, m in terms) - ridge / k, goal + 8
+    )
+    shares = [kappa / (s + kappa) for s, _ in terms]
+    slack, seen, missed = ridge / kappa, arb(0), balls.ball(problem.noise)  # slack = n − f
+    total = balls.ball(problem.omitted)
+    for group, (s, m), q in zip(groups, terms, shares, strict=True):
+        test, signal = balls.ball(group.weight), balls.ball(group.signal)
+        slack += m * s * q / (s + kappa)
+        seen += m * test * s / (s + kappa) ** 2
+        missed += signal * s * q**2  # the signal that is not fitted acts as more noise
+        total += signal * test * q**2 + balls.ball(group.linear) * q
+    if problem.cross is not None:
+        for row, q in zip(problem.cross.tolist(), shares, strict=True):
+            total += q * sum(balls.ball(x) * p for x, p in zip(row, shares, strict=True) if x)
+    return total + missed * seen / slack
+
+
+def _unscaled(problem: Problem, digits: int) -> Value:
+    n, d = problem.n, problem.d
+    if not (problem.needs_variance or problem.needs_bias):
+        return Value(problem.omitted)
+    if d > n or problem.ridge:
+        return accuracy.certify(lambda goal: _shrunk(problem, goal), digits, METHOD)
+    if d == n:
+        return Value(math.inf)
+    seen = sum((g.count * g.weight / g.feature.variance for g in problem.groups), ZERO)
+    return Value(problem.noise * seen / (n - d)) + problem.omitted
 
 
 def _approximate(problem: Problem, count: int) -> Value:
     SCOPE.require("the large-n approximation", problem.laws, problem.model)
-    if problem.d > problem.n and (problem.needs_variance or problem.needs_bias):
-        fit = accuracy.certify(lambda goal: _overparameterised(problem, goal), count, METHOD)
-    elif problem.d == problem.n and problem.needs_variance:
-        fit = Value(math.inf)
-    else:
-        fit = Value(problem.noise * problem.d / max(1, problem.n - problem.d))
-    return ((fit + problem.omitted) * problem.scale).labelled(METHOD, count)
+    return (_unscaled(problem, count) * problem.scale).labelled(METHOD, count)
 
 
 @takes_model()
@@ -57,8 +77,9 @@ def asymptotic_risk(
 ) -> Value:
     """The usual large-n approximation. Its kind and error speak of the approximation, not the risk.
 
-    For d < n, V ≈ d/(n − d). For d > n, with Σ s/(s + κ) = n and f = Σ s²/(s + κ)²,
-    V ≈ f/(n − f) and bias ≈ nκ² Σ β²s/(s + κ)²/(n − f). It sees only the features' variances.
+    With Σ s/(s + κ) + ridge/κ = n and f = Σ s²/(s + κ)², V ≈ Σ τs/(s + κ)²/(n − f) for the test
+    variances τ, and the fit misses the share κ/(s + κ) of each coefficient. Without a penalty,
+    κ = 0 for d ≤ n. It sees only the features' variances.
     """
     model = Model.read(design, **arguments)
     size, count = read_size(design, d), inputs.digit_count(digits)

@@ -7,7 +7,7 @@ from ..arguments import Arguments, takes_model
 from ..exact import ZERO, Exact, Number, inputs
 from ..model import Design, Model, Problem, read_size, rotation
 from ..values import Value
-from . import dispatcher, inequalities
+from . import dispatcher, inequalities, penalised
 from .inequalities import assemble, crude_variance, rise_bound
 
 _DIGITS = 10
@@ -24,7 +24,10 @@ def tightest_variance(problem: Problem) -> Value:
     if _is_proved(plain):
         return dispatcher.solve(plain, None)
     bounds = crude_variance(plain)
-    if problem.d > problem.n and plain.gaussians:
+    if plain.ridge and abs(plain.n - plain.d) > 1:  # a penalty only lowers V
+        upper = tightest_variance(replace(plain, model=replace(plain.model, ridge=ZERO))).upper
+        return Value.between(bounds.lower, min(bounds.upper, upper))
+    if problem.d > problem.n and plain.gaussians and not penalised.applies(plain):
         usual = max(plain.gaussians, key=lambda group: group.count).feature.variance
         narrow = {group for group in plain.gaussians if group.feature.variance < usual}
         core = replace(plain, groups=tuple(group for group in plain.groups if group not in narrow))

@@ -1,7 +1,7 @@
 """Bounds on a risk that rest on inequalities alone. docs/derivations.md proves each."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from flint import arb
@@ -9,11 +9,12 @@ from flint import arb
 from .. import progress
 from ..distributions import Entry, laplace
 from ..exact import Exact, balls
-from ..model import LEAST_SQUARES, Feature, Gaussian, Group, Mixture, Problem, Scope
+from ..model import LEAST_SQUARES, RIDGE, SHIFT, Feature, Gaussian, Group, Mixture, Problem, Scope
 from ..values import Value, accuracy
+from . import penalised
 from .methods import alone, with_gaussians
 
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
+SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
 _DIGITS = 10
 _BITS = 96
 
@@ -24,6 +25,12 @@ def _value(enclosure: arb) -> Value:
     return accuracy.from_ball(enclosure, "proved bounds", _DIGITS)
 
 
+def _between(ends: Callable[[Problem], penalised.Ends], problem: Problem) -> Value:
+    with balls.precision(_BITS):
+        lower, upper = ends(problem)
+        return Value.between(max(_value(lower).lower, 0), _value(upper))
+
+
 def _under(problem: Problem) -> Value:
     """V for d ≤ n − 2, term by term over the mixtures."""
     n, r = problem.n, problem.mixture_count - 1
@@ -31,7 +38,8 @@ def _under(problem: Problem) -> Value:
     for group in progress.track(problem.mixtures, "bounds"):
         lower = max(alone(group.feature, n, _DIGITS).lower, (Value(1) / (n - r)).lower)
         upper = alone(group.feature, n - r, _DIGITS, 4 * (1 + r * (n - r)))
-        total += group.count * Value.between(lower, upper)
+        share = 1 if group.test is None else group.test / group.feature.variance
+        total += group.count * share * Value.between(lower, upper)
     return with_gaussians(total, problem)
 
 
@@ -124,14 +132,19 @@ def _bias(problem: Problem) -> Value:
 
 
 def crude_variance(problem: Problem) -> Value:
-    return _under(problem) if problem.d < problem.n else _over(problem)
+    if problem.d < problem.n and not problem.ridge:
+        return _under(problem)
+    return _between(penalised.variance, problem) if penalised.applies(problem) else _over(problem)
 
 
 def assemble(problem: Problem, variance: Value | None) -> Value:
     total = Value.between(problem.omitted, problem.omitted)
+    general = problem.needs_bias and penalised.applies(problem)
+    if general:  # with the omitted variance, which may cancel a part of the bias
+        total = _between(penalised.bias, problem)
     if variance is not None:
         total += problem.noise * variance
-    if problem.needs_bias:
+    if problem.needs_bias and not general:
         total += _bias(problem)
     return (total * problem.scale).labelled("proved bounds")
 

@@ -1,16 +1,24 @@
 """A step L_{d+1} − L_d that is known better than the difference of its two ends."""
 
 import math
+from collections import Counter
 
-from ..model import LEAST_SQUARES, Gaussian, Mixture, Problem, Scope
+from ..model import LEAST_SQUARES, Gaussian, Law, Mixture, Problem, Scope
 from ..values import Value
-from . import bounds, inequalities
+from . import bounds, inequalities, penalised
 
 SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
 
 
+def _laws(problem: Problem) -> Counter[Law]:
+    return Counter({group.feature: group.count for group in problem.groups})
+
+
 def _adds_gaussian(before: Problem, after: Problem) -> bool:
-    return SCOPE.covers(after) and before.mixture_count == after.mixture_count
+    """The identities are for least squares, tested on its own law, with the old features kept."""
+    if not all(SCOPE.covers(x) and not penalised.applies(x) for x in (before, after)):
+        return False
+    return before.mixture_count == after.mixture_count and _laws(before) <= _laws(after)
 
 
 def linked_step(before: Problem, after: Problem, risk: Value) -> Value | None:
