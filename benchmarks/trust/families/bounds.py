@@ -4,7 +4,7 @@ import analytic
 import multidescent as md
 from analytic import Design, Gaussian
 
-from .. import designs
+from .. import designs, penalties
 from ..judging import overlap
 from ..request import Request
 from .registry import family
@@ -34,3 +34,11 @@ def steps(request: Request) -> None:
     step = request.ask(md.curve, design, [d, d + 1], method=method, **model).step(d)
     before, after = (request.ask(analytic.risk, design, size, **model) for size in (d, d + 1))
     overlap(step, after - before)
+
+
+@family(15, "the formula")
+def ridge_bounds(request: Request) -> None:
+    design = penalties.gaussians(request)
+    model = penalties.model(request, design)
+    limits = request.ask(analytic.risk_bounds, design, **model)
+    overlap(limits, request.ask(analytic.risk, design, **model))

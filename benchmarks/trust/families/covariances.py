@@ -9,14 +9,14 @@ import numpy as np
 import analytic
 from analytic import Design, Value
 
-from .. import designs
+from .. import designs, penalties
 from ..judging import agrees, has_digits, overlap
 from ..request import Request
 from .registry import family
 from .simulations import simulate
 
 
-def _rotation(request: Request, variances: list[Fraction], graded: bool) -> np.ndarray:
+def rotation(request: Request, variances: list[Fraction], graded: bool) -> np.ndarray:
     """Rational plane rotations. If `graded`, so slight that each feature keeps its own units."""
     d = len(variances)
     q = np.array([[Fraction(i == j) for j in range(d)] for i in range(d)])
@@ -58,7 +58,7 @@ def exact_covariances(request: Request) -> None:
     levels = [Fraction(request.decimal(-depth, 0)) for _ in range(request.whole(1, d))]
     unit = Fraction(request.scale(10, 40))
     variances = [unit * request.pick(1, *levels) for _ in range(d)]
-    q = _rotation(request, variances, graded=request.chance(0.4))
+    q = rotation(request, variances, graded=request.chance(0.4))
     plain = Design.from_variances(_samples(request, d), variances)
     turned = designs.model(request, plain, 100)
     if request.chance(0.4):
@@ -67,6 +67,33 @@ def exact_covariances(request: Request) -> None:
     model = {**turned, "beta": list(q @ turned["beta"])} if "beta" in turned else turned
     matrix, rank = ((q * variances) @ q.T).tolist(), request.pick(d, d, None)
     full = request.ask(Design.from_covariance, plain.n, matrix, rank=rank)
+    _check(request, full, model, plain, turned)
+
+
+@family(10, "independent features, before an exact change of basis")
+def ridge_covariances(request: Request) -> None:
+    """x = Lz, where L turns the first d coordinates and adds them to the later ones."""
+    d, depth = request.size(2, 3 if request.quick else 6, 10), request.size(1, 2, 12)
+    size = d + request.whole(0, 2)
+    variances = [Fraction(request.decimal(-depth, 1)) for _ in range(size)]
+    change = np.eye(size, dtype=object)
+    change[:d, :d] = rotation(request, variances[:d], graded=False)
+    for row in change[d:]:
+        row[:d] = [request.rng.randint(-1, 1) for _ in range(d)]
+    plain = Design.from_variances(request.whole(1, d + 4), variances)
+    turned = {**penalties.model(request, plain), "omitted_signal": request.chance(0.5), "d": d}
+    if "signal_sd" in turned:  # its law would not survive the change
+        turned["beta"] = (np.ones(size, dtype=object) * turned.pop("signal_sd")).tolist()
+    model = dict(turned)
+    if "beta" in model:
+        driving = size if model["omitted_signal"] else d
+        turned["beta"] = list(change[:driving].T @ model["beta"][:driving])
+    if (tests := turned.get("test_covariance")) is not None:
+        tests = np.array(tests, dtype=object)
+        tests = tests if tests.ndim == 2 else np.diag(tests)
+        model["test_covariance"] = (change @ tests @ change.T).tolist()
+    matrix = ((change * variances) @ change.T).tolist()
+    full = request.ask(Design.from_covariance, plain.n, matrix, rank=size)
     _check(request, full, model, plain, turned)
 
 

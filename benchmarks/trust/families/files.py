@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 import multidescent as md
-from analytic import CalculatorError, Design, Gaussian
+from analytic import CalculatorError, Design, Gaussian, NoFormulaError
 
-from .. import designs
+from .. import designs, penalties
 from ..judging import Wrong, require
 from ..request import MAX_EXPONENT, Request
 from .covariances import gram
@@ -64,3 +64,14 @@ def saved_curves(request: Request) -> None:
     sizes = range(max(1, len(design) - request.size(0, 2, 4999)), len(design) + 1)
     model = designs.model(request, design, limit)
     _round_trip(request.ask(md.curve, design, sizes, method=method, **model, **options))
+
+
+@family(5, "load")
+def saved_ridge_curves(request: Request) -> None:
+    design = request.pick(penalties.gaussians, penalties.single_integral)(request)
+    model = penalties.model(request, design, ridge=False)
+    ridges = sorted({penalties.penalty(request, design) for _ in range(request.size(1, 2, 50))})
+    if not hasattr(md, "ridge_curve"):
+        raise NoFormulaError("there is no ridge_curve")
+    method = request.pick("formula", "bounds")
+    _round_trip(request.ask(md.ridge_curve, design, ridges, method=method, **model))

@@ -6,7 +6,7 @@ import analytic
 import montecarlo
 from analytic import Design, Value
 
-from .. import designs
+from .. import designs, penalties
 from ..designs import SIMULATED
 from ..judging import agrees
 from ..request import Request
@@ -52,3 +52,21 @@ def simulated_without_formula(request: Request) -> None:
     if "beta" in model:
         model["beta"] = model["beta"][::-1]
     agrees(request, estimate, simulate(request, Design(design.n, design.features[::-1]), model))
+
+
+@family(10, "the formula")
+def simulated_ridge(request: Request) -> None:
+    design = request.pick(
+        lambda: penalties.gaussians(request), lambda: penalties.single_integral(request, 30)
+    )()
+    model = penalties.model(request, design)
+    estimate = simulate(request, design, model)
+    agrees(request, estimate, request.ask(analytic.risk, design, **model, digits=5))
+
+
+@family(5, "bounds")
+def simulated_ridge_mixtures(request: Request) -> None:
+    design = designs.mixed(request, 30, 100)
+    model = penalties.model(request, design)
+    estimate = simulate(request, design, model)
+    agrees(request, estimate, request.ask(analytic.risk_bounds, design, **model))
