@@ -166,7 +166,9 @@ class Exact:
         return int(self.shifted(0).trunc())
 
     def __float__(self) -> float:
-        if self.exponent and self.magnitude() < -400:
+        if not self.exponent:
+            return int(self.mantissa.p) / int(self.mantissa.q)
+        if self.magnitude() < -400:
             return 0.0
         return self.numerator / self.denominator
 

@@ -184,7 +184,7 @@ class TestOneFeature:
 def on_one_grid(case, digits, arrays):
     laid = Spectrum(case)
     with balls.precision(150):
-        return sums.integrate(laid, laid.grid(digits, 0), arrays)
+        return sums.integrate(laid, laid.grids(digits, laid.levels[0])[0], arrays)
 
 
 def certified(case):
@@ -216,8 +216,8 @@ class TestSpectrum:
             assert on_one_grid(case.bias_only(), digits, Floats()).contains(d - n)
 
     def test_grids_that_disagree_are_refined(self, monkeypatch):
-        grid = Spectrum.grid
-        monkeypatch.setattr(Spectrum, "grid", lambda self, k, finer: grid(self, k - 10, finer))
+        grids = Spectrum.grids
+        monkeypatch.setattr(Spectrum, "grids", lambda self, k, level: grids(self, k - 10, level))
         found = spectrum.compute(self.EQUAL, 9)
         assert holds(found, self.RISK) and found.error < 1e-9
 
@@ -226,13 +226,13 @@ class TestSpectrum:
         assert abs(on_one_grid(case, 8, Floats()) - 1) < 1e-8
 
     def test_grids_that_agree_by_chance_leave_an_error(self, monkeypatch):
-        same = Spectrum(self.EQUAL).grid(6, 0)
-        monkeypatch.setattr(Spectrum, "grid", lambda *_: same)
+        same = Spectrum(self.EQUAL).grids(6, 4.5)[0]
+        monkeypatch.setattr(Spectrum, "grids", lambda *_: [same, same])
         monkeypatch.setattr(spectrum, "_FLOAT_DIGITS", 0)
         assert holds(spectrum.compute(self.EQUAL, 1), self.RISK)
 
     def test_the_two_grids_share_no_node(self):
-        first, second = (Spectrum(self.EQUAL).grid(8, variant) for variant in (0, 1))
+        first, second = Spectrum(self.EQUAL).grids(8, 4.5)
         assert 0.1 < (second.log_scale - first.log_scale) / first.step < 0.9
 
     def test_a_sum_that_is_lost_is_refused(self, monkeypatch):

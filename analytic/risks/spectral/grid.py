@@ -11,6 +11,7 @@ import numpy as np
 from ...exact import Exact
 from ...model import Problem
 
+_ROUGH = 0.02  # of the range, by which it may be too long
 _FINER = 2  # digits by which the second grid is better
 
 
@@ -28,20 +29,24 @@ class Grid:
     arcs: range
 
 
-def _crossing(decreasing: Callable[[float], float], start: float) -> float:
-    """Where a decreasing function passes zero."""
+def _crossing(decreasing: Callable[[float], float], start: float, share: float = 0.0) -> float:
+    """Where a decreasing function passes zero, or beyond by this `share` of the way there."""
     direction, reach = math.copysign(1.0, decreasing(start)), 0.25
     while decreasing(start + direction * reach) * direction > 0:
         reach *= 2
     low, high = sorted((start, start + direction * reach))
-    while high - low > 1e-3:
+    while high - low > max(1e-3, share * abs((low + high) / 2 - start)):
         middle = (low + high) / 2
         low, high = (middle, high) if decreasing(middle) > 0 else (low, middle)
-    return (low + high) / 2
+    return high if direction > 0 else low
 
 
 class Column(list[Any]):
     """Exact numbers, converted to float64 once for all the grids."""
+
+    @classmethod
+    def of(cls, numbers: list[Exact], unit: Exact) -> "Column":
+        return cls(numbers if unit == 1 else (number / unit for number in numbers))
 
     @cached_property
     def floats(self) -> np.ndarray:
@@ -59,9 +64,7 @@ class Spectrum:
         logs = np.array([group.feature.variance.log() for group in groups])
         power = round(logs.max() / math.log(10))
         self.unit, self._logs = Exact(1, power), logs - power * math.log(10)
-        self.variances = Column(
-            g.feature.variance / self.unit if power else g.feature.variance for g in groups
-        )
+        self.variances = Column.of([group.feature.variance for group in groups], self.unit)
         self.ridge = problem.ridge / self.unit
         self._log_ridge = self.ridge.log()
         self.counts = Column(group.count for group in groups)
@@ -69,11 +72,11 @@ class Spectrum:
 
     @cached_property
     def signal_unit(self) -> Exact:
-        return Exact(1, max(group.signal for group in self.problem.groups).magnitude())
+        return Exact(1, round(max(g.signal.log() for g in self.problem.groups) / math.log(10)))
 
     @cached_property
     def signals(self) -> Column:
-        return Column(group.signal / self.signal_unit for group in self.problem.groups)
+        return Column.of([group.signal for group in self.problem.groups], self.signal_unit)
 
     @property
     def levels(self) -> list[float]:
@@ -106,19 +109,19 @@ class Spectrum:
         return 4 * math.sqrt(n) + n / 2 / math.sqrt(1 + bend)
 
     def _extent(
-        self, counts: np.ndarray, power: float, depth: float, start: float
-    ) -> tuple[float, float, float, float]:
-        """The peak, the range and the longest step, for the log-concave t^power·exp(−L(t)/2)."""
+        self, counts: np.ndarray, power: float, depths: tuple[float, float], start: float
+    ) -> list[list[float]]:
+        """For each depth, the range and the longest step for t^power·exp(−L(t)/2)."""
 
         def height(u: float) -> float:
-            return (
-                power * u - float(counts @ np.logaddexp(0, u + self._logs) + self._penalty(u)) / 2
-            )
+            x = u + self._logs
+            damping = np.maximum(x, 0) + np.log1p(np.exp(-abs(x)))  # quicker than logaddexp
+            return power * u - float(counts @ damping + self._penalty(u)) / 2
 
         peak = _crossing(lambda u: power - self._above(counts, u) / 2, start)
-        top = height(peak)
-        left = _crossing(lambda u: top - depth - height(min(u, peak)), peak)
-        right = _crossing(lambda u: height(max(u, peak)) - top + depth, peak)
+        top, depth = height(peak), depths[1]
+        left = _crossing(lambda u: top - depth - height(min(u, peak)), peak, _ROUGH)
+        right = _crossing(lambda u: height(max(u, peak)) - top + depth, peak, _ROUGH)
         # At distance y from the real axis the integrand grows by at most cos(y/2)^(−2·curvature),
         # and by exp(λt(1 − cos y)/2), which sets in near the right end.
         edge = right - np.linspace(0, min(5, right - peak), 8 * bool(self.ridge))
@@ -127,7 +130,12 @@ class Spectrum:
         y = np.geomspace(0.005, 1.3 if self.ridge else 3.0, 60)[:, None]
         lift = self._penalty(samples) * (1 - np.cos(y)) / 2 - 2 * bends * np.log(np.cos(y / 2))
         growth = (drops + lift).max(axis=1)
-        return peak, left, right, float((2 * np.pi * y[:, 0] / (depth + 2 * growth)).max())
+        coarse, fine = (float((2 * np.pi * y[:, 0] / (x + 2 * growth)).max()) for x in depths)
+        # The coarser is shorter too, so that truncation shows. The logarithm is concave.
+        inner = [
+            x + (depth - depths[0]) / (power - self._above(counts, x) / 2) for x in (left, right)
+        ]
+        return [[*inner, coarse], [left, right, fine]]
 
     def grids(self, digits: int, level: float) -> list[Grid]:
         """Two grids that share no node, so that their rounding differs too. The second is finer."""
@@ -140,16 +148,13 @@ class Spectrum:
         shapes = [(leftmost, power), (rightmost, power + 1), (counts, power)]
         shapes += [(rightmost, power + 2)] * self.squared_trace
         finer = depth + _FINER * math.log(10)
-        peaks, lefts, rights, steps = np.array([self._extent(*x, finer, saddle) for x in shapes]).T
+        extents = [self._extent(*shape, (depth, finer), saddle) for shape in shapes]
         found = []
         for variant, reached in enumerate((depth, finer)):
-            share = (reached / finer) ** 0.5  # the coarser is shorter too, so truncation shows
-            step = float(steps.min()) / share
-            scale = saddle + variant * step / math.pi
-            first, last = (
-                (peaks + share * (ends - peaks) - scale) / step for ends in (lefts, rights)
-            )
-            nodes = range(math.floor(first.min()), math.ceil(last.max()))
+            lefts, rights, steps = zip(*(extent[variant] for extent in extents), strict=True)
+            scale = saddle + variant * (step := min(steps)) / math.pi
+            first, last = (min(lefts) - scale) / step, (max(rights) - scale) / step
+            nodes = range(math.floor(first), math.ceil(last))
             found.append(Grid(scale, step, nodes, *self._circle(scale, reached, variant)))
         return found
 
