@@ -20,7 +20,8 @@ _TINY = Fraction(1, 10**24)
 
 def _near(found: Value, limit: Value, share: Fraction) -> None:
     """`limit` is the risk of a problem that differs by at most this share."""
-    overlap(found, limit * Value.between(1 - share, 1 + share))
+    ends = Value.between(limit.lower, limit.upper)
+    overlap(found, ends * Value.between(1 - share, 1 + share))
 
 
 def _padded(model: dict[str, Any], design: Design, count: int) -> dict[str, Any]:
