@@ -154,7 +154,7 @@ class Spectrum:
             lefts, rights, steps = zip(*(extent[variant] for extent in extents), strict=True)
             scale = saddle + variant * (step := min(steps)) / math.pi
             first, last = (min(lefts) - scale) / step, (max(rights) - scale) / step
-            nodes = range(math.floor(first), math.ceil(last))
+            nodes = range(math.floor(first), math.ceil(last) + 1)
             found.append(Grid(scale, step, nodes, *self._circle(scale, reached, variant)))
         return found
 
