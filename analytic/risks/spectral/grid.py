@@ -141,7 +141,7 @@ class Spectrum:
         """Two grids that share no node, so that their rounding differs too. The second is finer."""
         problem, counts = self.problem, self.counts.floats
         saddle = _crossing(lambda u: level - self._above(counts, u), 0.0)
-        depth, power = digits * math.log(10) + 3, (problem.n - 1) / 2
+        depth, power = digits * math.log(10) + 5, (problem.n - 1) / 2
         leftmost, rightmost = counts.copy(), counts.copy()
         leftmost[self._logs.argmax()] += 4
         rightmost[self._logs.argmin()] += 0 if problem.needs_variance or self.ridge else 2
