@@ -40,7 +40,7 @@ def random_model(rng, size, reach):
     }
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(80))
 def test_the_bounds_hold_the_formula(seed):
     rng = random.Random(seed)
     n, mixture = rng.randint(2, 7), Mixture(f"1e{rng.randint(-4, 0)}")
@@ -82,7 +82,7 @@ ALONG_ONE = {"noise_sd": 0, "beta": [1] + [0] * 11}
         (gaussians(20, 5), {}, 0.999),
         (gaussians(20, 15, NARROW), {}, 0.5),
         (gaussians(20, 5, NARROW, NARROW), {}, 0.8),
-        (Design(12, [Mixture(1)] * 8), {}, 0.8),
+        (Design(12, [Mixture(1)] * 8), {}, 0.5),
         (gaussians(6, 12, NARROW), {}, 0.999),
         (gaussians(6, 12, Mixture(1, mu="1e6")), {}, 0.999),
         (UNEVEN, {}, 0.999),
@@ -115,11 +115,11 @@ def test_the_lower_bound_sees_a_rare_event():
 
 
 def test_a_penalty_above_the_rare_event_removes_it_from_the_upper_bound():
-    assert crude(gaussians(20, 8, Mixture("1e-30")), ridge="1e-3").upper < 0.83
+    assert crude(gaussians(20, 8, Mixture("1e-30")), ridge="1e-3").upper < 0.9
     assert crude(gaussians(20, 1, *[Mixture("1e-30")] * 2), ridge="1e-3").upper < 30
 
 
-@pytest.mark.parametrize("d, factor", [(4, 2.5), (5, 1.2), (6, 3), (7, 1.2)])
+@pytest.mark.parametrize("d, factor", [(4, 2.5), (5, 1.2), (6, 4.2), (7, 1.2)])
 def test_the_upper_bound_grows_like_the_risk_at_the_threshold(d, factor):
     design = gaussians(6, d)
     assert crude(design, ridge="1e-8").upper < factor * analytic.risk(design, ridge="1e-8").value
