@@ -1,6 +1,6 @@
 """Bounds for one feature j on Π_jj and on ‖Ga_j‖², where G = (AAᵀ + λ)⁻¹ and λ ≥ 0.
 
-docs/derivations.md proves each. Every arb that is returned is one end of a bound, not a ball.
+docs/derivations.md proves each. A bound is returned as an exact arb, rounded outwards.
 """
 
 from collections.abc import Sequence
@@ -27,14 +27,12 @@ def greatest(*lowers: arb) -> arb:
 
 
 def inverse_chi2(df: int, variance: arb, ridge: arb) -> arb:
-    """At least E 1/(λ + σ²χ²(df)), where the χ² is 0 for df ≤ 0."""
+    """At least E 1/(λ + σ²χ²(df)), for df ≥ 1."""
     if df > 2:
         return least(1 / (ridge + variance * (df - 2)))
     if df == 2:
-        return least(1 / ridge, (2 * variance / ridge).log1p() / (2 * variance))
-    if df == 1:
-        return least(1 / ridge, (arb.pi() / (2 * ridge * variance)).sqrt())
-    return least(1 / ridge)
+        return least((2 * variance / ridge).log1p() / (2 * variance))
+    return least((arb.pi() / (2 * ridge * variance)).sqrt())
 
 
 def _peaked_chi2(df: int, shift: arb) -> arb:
@@ -56,7 +54,6 @@ class Share:
     low: arb
     high: arb
     spread: arb
-    inverse: arb  # at least E(AᵀA + λ)⁻¹_jj; infinite for d > n
 
 
 class Entries:
@@ -97,11 +94,11 @@ class Entries:
         return (self.ridge + sum((g.count - (k == j)) * x.variance for k, (g, x) in pairs)).upper()
 
     def _inverse(self, j: int) -> arb:
+        """At least E(AᵀA + λ)⁻¹_jj."""
         if self.room < 1:
             return arb.pos_inf()
-        plain = inverse_chi2(self.room, self.laws[j].noise, self.ridge)
         if not (self._is_mixture(j) and self.ridge > 0):
-            return plain
+            return inverse_chi2(self.room, self.laws[j].noise, self.ridge)
         pivots, gain = self.d - 1, arb(1)
         if self.room > 2:  # the Gaussians then cost a known factor, and need no pivots
             pivots = self.mixture_count - 1
@@ -109,14 +106,14 @@ class Entries:
         length, shrunk = self.n - pivots, Entry(self.groups[j].feature)
         if pivots:
             shrunk.spacing /= 4 * (1 + pivots * length)
-        return least(plain, gain * _column_mean(shrunk, length, 0, 1, gain * self.ridge))
+        return least(gain * _column_mean(shrunk, length, 0, 1, gain * self.ridge))
 
     def _share(self, j: int) -> Share:
         s, inverse = self.laws[j].variance, self._inverse(j)
         rest, reach = 2 * s + self._damping(j), s * self._trace_without
         high = least(arb(1), rest / (rest + self.n * s), self.ridge * inverse)
         spread = least(arb(1) / 4, high, reach / (1 + reach))
-        return Share(greatest(1 / (1 + reach)), high, spread, inverse)
+        return Share(greatest(1 / (1 + reach)), high, spread)
 
     @cached_property
     def shares(self) -> list[Share]:
@@ -135,7 +132,7 @@ class Entries:
 
     def most_noise(self, j: int) -> arb:
         """At least E‖Ga_j‖²."""
-        return least(self.shares[j].spread / self.ridge, self.shares[j].inverse)
+        return least(self.shares[j].spread / self.ridge)
 
     def least_noise(self, j: int) -> arb:
         """At most E‖Ga_j‖²."""

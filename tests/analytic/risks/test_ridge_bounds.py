@@ -5,12 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from flint import arb
 
 import analytic
 from analytic import Design, Gaussian, Mixture, Value
 from analytic.exact import Exact
 from analytic.model import Model, Problem
-from analytic.risks import inequalities, steps
+from analytic.risks import inequalities, penalised, steps
+from analytic.risks.entries import Entries
 from tests.helpers import close, gaussians, overlap
 
 NARROW = Mixture("1e-6")
@@ -130,6 +132,44 @@ def test_a_middling_penalty_has_useful_bounds():
     wide = {"ridge": 1, "noise_sd": 0, "beta": [1, 0, 0], "test_covariance": [1, 0, 0]}
     assert crude(Design.from_variances(2, [10**6, 1, 1]), **wide).upper < 0.51
     assert crude(gaussians(40, 3), **wide).upper < 0.03
+
+
+def test_a_middling_penalty_has_useful_lower_bounds():
+    model = {"ridge": 8, "test_covariance": [1, 0]}
+    assert crude(Design.from_variances(7, [1, 100]), **model).lower > 0.02
+    model = {"noise_sd": 0, "beta": [0] * 40 + [1], "test_covariance": [0] * 40 + [1]}
+    assert crude(gaussians(4, 40, Mixture(1)), ridge="0.01", **model).lower > 0.7
+
+
+def test_the_trace_counts_the_column_that_is_left_out():
+    trace = Entries(pose(gaussians(3, 9))).trace(arb(0), without=1)
+    assert float(trace) == pytest.approx(3 / 4)
+
+
+def test_the_upper_bound_allows_for_relations_among_mixtures():
+    design = Design(20, [NARROW] * 3)
+    assert ends(crude(design, ridge="1e-40"))[1] == pytest.approx(ends(crude(design))[1])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_cross_terms_vanish_with_the_shares(sign):
+    design, beta = gaussians(40, 3), [1, sign, 0]
+    low, high = ends(crude(design, ridge="1e-3", noise_sd=0, beta=beta, test_covariance=FULL))
+    assert 0 <= low <= high < 1e-3
+
+
+def test_the_cross_terms_count_both_products():
+    """E(Π_jj·Π_kk + Π_jk²) reaches 2q where Π is 0 or the projector on (1, 1)."""
+    problem = pose(gaussians(40, 2), ridge=1, beta=[1, 1], test_covariance=[[1, 1], [1, 1]])
+    entries = Entries(problem)
+    lower, upper = penalised._crossed(problem, entries)
+    assert lower == 0 and float(upper) == pytest.approx(4 / 38)
+
+
+def test_an_omitted_signal_stays_where_the_cross_terms_are_unsure():
+    tests, beta = [[1, 1, 0], [1, 1, 0], [0, 0, 1]], [1, -1, 2]
+    model = {"ridge": 1, "noise_sd": 0, "beta": beta, "test_covariance": tests}
+    assert crude(gaussians(2, 2, Gaussian(0)), **model).lower > 3.999
 
 
 def test_a_test_covariance_weighs_each_term_below_the_threshold():
