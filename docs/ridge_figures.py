@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import multidescent as md
-from multidescent.plots import BLUE, GREY, ORANGE, RED, new_axes, write_axes
+from multidescent.plots.lines import BLUE, GREY, ORANGE, RED
+from multidescent.plots.pictures import new_axes, write_axes
 
 FOLDER = Path(__file__).parent / "figures"
 

@@ -6,16 +6,22 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from flint import arb
 
 import analytic
 import multidescent as md
 from analytic import Design, Gaussian, InputError, LimitError, Mixture, NoFormulaError, Value
 from analytic.covariance import covariance, eigenvalues
+from analytic.covariance.covariance import Eigenbasis
+from analytic.covariance.eigenvalues import Decomposition
+from analytic.distributions import laplace
+from analytic.exact import balls
 from analytic.exact.rationals import Exact
-from analytic.model import rotation
+from analytic.model import regression, rotation
 from analytic.model.problem import Problem
 from analytic.model.reading import Model
 from analytic.model.rotated import Rotated
+from analytic.risks import dispatcher
 from analytic.risks.methods import one_column, spectrum
 from analytic.risks.spectral.arrays import Balls
 from tests.helpers import DATA, call, close, gaussians, holds, mp, overlap
@@ -219,3 +225,63 @@ def test_the_tuned_risk_of_isotropic_features_falls_with_every_sample():
         ]
 
     assert md.verify(md.Claim(sides, "<"), n=[1, 2, 9, 10], d=[1, 10]).holds
+
+
+def planted(n, matrix, d, turn=0.0, shift=0, **model):
+    """The risk from a basis of a diagonal block that is off by what it declares, and the truth."""
+    design = Design.from_covariance(n, matrix)
+    vectors, values = np.eye(d), design.covariance.leading(d).variances
+    vectors[:2, :2] = [[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]]
+    whole = Decomposition(
+        [x and x + shift for x in values], vectors, Exact(1) * shift, Exact(1) * turn
+    )
+    basis = Eigenbasis(whole, list(range(np.count_nonzero(values))))
+    rotated = regression.in_basis(design.covariance, d, basis, n, Model.read(design, **model))
+    found = rotated.widen(dispatcher.solve(rotated.problem, None))
+    return found, analytic.risk(design, d, **model).value, rotated
+
+
+@pytest.mark.parametrize(
+    "n, variances, model",
+    [
+        (9, [1, 0], {"beta": [1, 1], "noise_sd": 0, "test_covariance": [0, 1]}),
+        (2, [9, 1, 1, 1], {"beta": [1, 1, 0, 0], "noise_sd": 0}),
+        (9, [1, 1e-3], {"test_covariance": [[1, 0.5], [0.5, 1]]}),
+        (9, [1, 1e-9], {"test_covariance": [1, 1e-7]}),
+    ],
+)
+def test_turned_vectors_are_covered_in_each_term(n, variances, model):
+    found, truth, _ = planted(n, np.diag(variances), len(variances), turn=1e-3, **model)
+    assert holds(found, truth) and not close(found, truth, 6)
+
+
+def test_shifted_eigenvalues_are_covered_where_the_omitted_variance_cancels():
+    matrix = [[2, 0, 2], [0, 1, 1], [2, 1, "3.001"]]
+    model = {"beta": [0, 0, 1], "omitted_signal": True}
+    found, truth, _ = planted(20, matrix, 2, shift=Exact(1, -7), noise_sd=0, **model)
+    assert holds(found, truth) and not close(found, truth, 6)
+
+
+def test_with_a_penalty_shifted_eigenvalues_move_the_projector():
+    rotated = planted(3, np.diag([2, 1]), 2, shift=Exact(1, -3), ridge=1, beta=[1, 1])[2]
+    assert rotated.drift > 2 * 1e-3 * 3 * 2
+    design = Design.from_covariance(
+        2, np.eye(3) + np.diag([0, 1e-4], 1) + np.diag([0, 1e-4], -1) * 1
+    )
+    slips = [
+        next(rotation.rotations(design, 3, Model.read(design, beta=[1, 2, 3], ridge=x), 3))[0].slip
+        for x in (0, 1)
+    ]
+    assert slips[1] > 2 * slips[0]
+
+
+def test_the_grid_of_a_squared_trace_reaches_its_heavier_tail():
+    found = analytic.training_error(gaussians(3, 7), ridge="1e-30")
+    assert close(found, (analytic.trace_g2_mean(3, 7) / 3 * Exact(1, -60)).value, 10)
+
+
+def test_a_penalty_far_below_the_scale_does_not_end_the_tail_early():
+    with balls.precision(100):
+        # S is 1, or with a weight of 1e-27 it is 0, which adds 1,000.
+        found = laplace.penalised_moment(lambda t: (-t).exp() + 1e-27, 2, arb(1e-15), 10)
+        assert found.contains(1001)
