@@ -11,7 +11,7 @@ from flint import arb
 
 from ..distributions import Entry, laplace
 from ..exact import balls
-from ..model import Group, Mixture, Problem
+from ..model import Mixture, Problem
 
 _GOAL = 36  # bits of each integral
 

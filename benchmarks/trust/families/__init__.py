@@ -3,4 +3,13 @@
 from . import bounds, covariances, files, formulas, ridge, simulations, verdicts
 from .registry import FAMILIES
 
-__all__ = ["FAMILIES", "bounds", "covariances", "files", "formulas", "ridge", "simulations", "verdicts"]
+__all__ = [
+    "FAMILIES",
+    "bounds",
+    "covariances",
+    "files",
+    "formulas",
+    "ridge",
+    "simulations",
+    "verdicts",
+]
