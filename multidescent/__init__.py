@@ -16,11 +16,11 @@ if TYPE_CHECKING:
     from analytic import Design, Gaussian, Mixture, Value
 
     from .catalogue import claims
-    from .curves import Curve, curve, load, sample_curve, save
+    from .curves import Curve, curve, load, ridge_curve, sample_curve, save
     from .designing import design_pattern, design_peaks
     from .grids import fixed
     from .paper import figures
-    from .risks import risk
+    from .risks import OptimalRidge, optimal_ridge, risk
     from .tables import RawLatex, Table, table
     from .verdicts import verify
     from .verifying import Claim, Report
@@ -31,6 +31,7 @@ __all__ = [
     "Design",
     "Gaussian",
     "Mixture",
+    "OptimalRidge",
     "RawLatex",
     "Report",
     "Table",
@@ -44,6 +45,8 @@ __all__ = [
     "fixed",
     "load",
     "montecarlo",
+    "optimal_ridge",
+    "ridge_curve",
     "risk",
     "sample_curve",
     "save",
@@ -54,11 +57,11 @@ __all__ = [
 _HOMES = {
     "analytic": "Design Gaussian Mixture Value",
     ".catalogue": "claims",
-    ".curves": "Curve curve load sample_curve save",
+    ".curves": "Curve curve load ridge_curve sample_curve save",
     ".designing": "design_pattern design_peaks",
     ".grids": "fixed",
     ".paper": "figures",
-    ".risks": "risk",
+    ".risks": "OptimalRidge optimal_ridge risk",
     ".tables": "RawLatex Table table",
     ".verdicts": "verify",
     ".verifying": "Claim Report",

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 import multidescent as md
+from analytic.model import OPTIMAL, Model
 from montecarlo.engine import progress
 
 from ..catalogue import lookup
@@ -42,36 +43,45 @@ def value(quantity: str, parameters: tuple[str, ...], crosscheck: bool, **option
 
 def risk(d: str | None, crosscheck: bool, **options: Any) -> bool:
     out, (design, model) = output.Output.take(options), parsing.design_and_model(options)
+    saved = model.pop("d", None)
+    d = saved if d is None else d
     result: Any
     if crosscheck:
         check = {name: options[name] for name in ("digits", "seed")}
         result = md.montecarlo.crosscheck(md.analytic.risk, design, d, **model, **check)
+    elif Model.read(design, ridge=model.get("ridge", 0)).ridge == OPTIMAL:
+        rest = {name: setting for name, setting in model.items() if name != "ridge"}
+        result = md.optimal_ridge(design, d, **rest, **options)
     else:
         result = md.risk(design, d, **model, **options)
     origin = {
         name: md.fixed(setting) for name, setting in {"design": design, "d": d, **model}.items()
     }
-    shown = options["digits"] or (None if crosscheck else result.digits)
+    tuned = isinstance(result, md.OptimalRidge)
+    cells = {"risk": result.risk, "ridge": result.ridge} if tuned else result
+    shown = options["digits"] or (None if crosscheck else (result.risk if tuned else result).digits)
     out.table(
-        md.table({"risk": lambda **_: result}, grid=origin, digits=shown, seed=options["seed"]),
+        md.table({"risk": lambda **_: cells}, grid=origin, digits=shown, seed=options["seed"]),
         result,
     )
     return crosscheck and not result.agrees
 
 
-def curve(d: str | None, samples: str | None, **options: Any) -> None:
+def curve(d: Any, samples: str | None, ridges: str | None, **options: Any) -> None:
     out = output.Output.take(options, curve=True)
+    if ridges is not None and (samples is not None or options["ridge"] is not None):
+        raise click.UsageError("--ridges runs over the penalty, so takes no --samples or --ridge")
     if samples is not None:
-        counts = parsing.values(samples)
-        design, model = parsing.design_and_model(options := options | {"n": options["n"] or 1})
-        if d is not None or model.pop("omitted_signal", False):
-            raise click.UsageError(
-                "--samples uses all the features, so takes no -d or --omitted-signal"
-            )
-        found = md.sample_curve(design, counts, **model, **options)
+        options["n"] = options["n"] or 1
+    design, model = parsing.design_and_model(options)
+    saved = model.pop("d", None)
+    if samples is not None:
+        found = md.sample_curve(design, parsing.values(samples), d=d or saved, **model, **options)
+    elif ridges is not None:
+        model.pop("ridge", None)  # a saved curve's
+        found = md.ridge_curve(design, parsing.list_or_file(ridges), d or saved, **model, **options)
     else:
-        design, model = parsing.design_and_model(options)
-        sizes: Any = None if d is None else int(d) if d.isdecimal() else parsing.values(d)
+        sizes = saved if d is None else int(d) if d.isdecimal() else parsing.values(d)
         found = md.curve(design, sizes, **model, **options)
     out.curve(found, options["digits"])
 

@@ -8,6 +8,8 @@ import click
 from ..version import __version__
 from . import options as shared
 
+_SIZES = "Such as 28..34; one number means 1 to it, or with --samples or --ridges, that size."
+
 
 def _actions() -> Any:
     from . import actions
@@ -62,21 +64,24 @@ def risk(**options: Any) -> Any:
     \b
       multidescent risk -n 20 --features "gaussian*28 mixture(1, mu=1e6)*5"
       multidescent risk -n 200 --variances spectrum.npy --signal-sd 1 --json
+      multidescent risk -n 20 --variances spectrum.csv --beta beta.csv --ridge optimal
     """
     return _actions().risk(**options)
 
 
 @cli.command()
 @shared.problem
-@click.option("-d", "--d", "d", metavar="SIZES", help="Such as 28..34; one number means 1 to it.")
+@click.option("-d", "--d", "d", metavar="SIZES", help=_SIZES)
 @click.option("--samples", metavar="SIZES", help="Run over these n instead, such as 2..60.")
+@click.option("--ridges", metavar="LIST|FILE", help="Run over these penalties, such as 0,1e-3,0.1.")
 @shared.output
 def curve(**options: Any) -> Any:
-    """The risk at each size.
+    """The risk at each size, or at each penalty.
 
     \b
       multidescent curve -n 13 --features "gaussian mixture(1e-4) gaussian" --normalized
       multidescent curve --design peaks.json --seed 1 -o curve.tex -o curve.pdf
+      multidescent curve -n 20 --variances spectrum.csv --signal-sd 1 --ridges 0,0.1,1,10
     """
     return _actions().curve(**options)
 

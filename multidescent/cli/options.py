@@ -21,7 +21,7 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return apply
 
 
-def _model(*names: str) -> Callable[[Any], Any]:
+def _model(*names: str, files: bool = True) -> Callable[[Any], Any]:
     """The flags of these model arguments. One that is not given is None."""
     options = []
     for name in names:
@@ -30,11 +30,15 @@ def _model(*names: str) -> Callable[[Any], Any]:
         if kind == "flag":
             flag += f"/--{opposite}" * bool(opposite)
             options += [option(flag, is_flag=True, default=None, help=meaning)]
-        elif kind in ("size", "sizes", "penalty", "matrix"):
-            options += [option(flag, metavar="NUMBER", help=f"{meaning} [default: {default}]")]
+        elif kind in ("size", "penalty") or not files:
+            metavar = "NUMBER|optimal" if kind == "penalty" else "NUMBER"
+            meaning = meaning.partition(", or one for each")[0].rstrip(".") + "."
+            options += [option(flag, metavar=metavar, help=f"{meaning} [default: {default}]")]
         else:
+            takes: Any = {"metavar": "NUMBER|FILE"} if kind == "sizes" else {"type": _FILE}
+            usual = "" if default is None else f" [default: {default}]"
             options += [
-                option(flag, type=_FILE, help=f"{meaning} From .npy, CSV or text."),
+                option(flag, **takes, help=f"{meaning} From .npy, CSV or text.{usual}"),
                 option(f"{flag}-column", metavar="NAME", help=f"The column to read of {flag}."),
             ]
     return _together(*options)
@@ -74,7 +78,7 @@ designing = _together(
     option("--peaks", help="Sizes below the threshold, such as 3,6,10."),
     option("--length", type=int, help="With --peaks, the last size."),
     option("--pattern", help="Steps above the threshold, such as duddud."),
-    _model("noise_sd", "signal_sd", "normalized"),
+    _model("noise_sd", "signal_sd", "normalized", files=False),
     option("--min-rise", metavar="NUMBER", help="The least ratio of a rise. [default: 1.5]"),
     option("--prove", is_flag=True, help="Prove every step by bounds."),
     seed,

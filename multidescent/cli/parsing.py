@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from analytic.exact import inputs
 from analytic.model import MAX_FEATURES, Feature
 
 from ..curves import Curve, load
-from ..files import read_numbers
+from ..files import read_list_or_matrix, read_numbers
 from ..grids import grids
 
 _FEATURE = re.compile(
@@ -24,7 +25,8 @@ _FEATURE = re.compile(
 )
 _RANGE = re.compile(r"(-?\d{1,12})\s*\.\.\s*(-?\d{1,12})(?:\s*\.\.\s*([1-9]\d{0,11}))?")
 _TRUTHS = {"true": True, "false": False}
-_LISTS = [name for name, argument in ARGUMENTS.items() if argument.kind == "coefficients"]
+_LISTS = [name for name, x in ARGUMENTS.items() if x.kind in ("coefficients", "sizes", "matrix")]
+_NUMBERS = re.compile(r"(?i)[-+−\d\s.,/e_\[\]()]*|[-+]?(inf|nan)")
 _NAMED = 8  # how many passed-over lines and columns a note names
 
 
@@ -80,13 +82,19 @@ def values(text: str) -> list[Any]:
 
 
 def load_design(path: Path) -> tuple[Design, dict[str, Any]]:
-    """A saved design, with the model arguments of a saved curve."""
+    """A saved design, with the model arguments and any `d` of a saved curve."""
     saved = load(path)
-    return (saved.design, saved.arguments) if isinstance(saved, Curve) else (saved, {})
+    if not isinstance(saved, Curve):
+        return saved, {}
+    return saved.design, saved.arguments | {"d": saved.d}
 
 
-def numbers(path: Path, column: str | None = None, *, matrix: bool = False) -> Any:
-    found, skipped = read_numbers(path, matrix=matrix, column=column)
+def numbers(path: Path, column: str | None = None, *, matrix: bool | None = False) -> Any:
+    """With `matrix=None`, a matrix if the file holds one, and else a list."""
+    if matrix is None and column is None:
+        found, skipped = read_list_or_matrix(path)
+    else:
+        found, skipped = read_numbers(path, matrix=bool(matrix), column=column)
     if skipped:
         more = f" and {len(skipped) - _NAMED} more" if skipped[_NAMED:] else ""
         named = ", ".join(map(inputs.brief, skipped[:_NAMED]))
@@ -94,12 +102,37 @@ def numbers(path: Path, column: str | None = None, *, matrix: bool = False) -> A
     return found
 
 
+def _file(text: str) -> Path | None:
+    """None for what reads as numbers, even if a file has that name."""
+    if _NUMBERS.fullmatch(text):
+        return None
+    if not (path := Path(text).expanduser()).exists():
+        raise InputError(f"{inputs.brief(text)} is neither a number nor a file")
+    return path
+
+
+def list_or_file(text: str) -> Any:
+    return values(text) if (path := _file(text)) is None else numbers(path)
+
+
+def _from_file(name: str, path: Path, column: str | None = None) -> Any:
+    return numbers(path, column, matrix=None if ARGUMENTS[name].kind == "matrix" else False)
+
+
+def _listed(name: str, text: str) -> list[Any]:
+    """A file is one argument. So are typed numbers, unless each can stand alone."""
+    if (path := _file(text)) is not None:
+        return [_from_file(name, path)]
+    return values(text) if ARGUMENTS[name].kind == "sizes" else [tuple(values(text))]
+
+
 def parameters(words: Iterable[str]) -> dict[str, list[Any]]:
-    """NAME=VALUES words. A `design` is a saved file; `beta` and `peaks` are one list each."""
+    """NAME=VALUES words. A `design` is a saved file; `peaks` and `beta` are one list each."""
     readers: dict[str, Callable[[str], list[Any]]] = {
         "feature": features,
         "design": lambda text: [load_design(Path(part))[0] for part in text.split(",")],
-        **dict.fromkeys([*_LISTS, "peaks"], lambda text: [tuple(values(text))]),
+        "peaks": lambda text: [tuple(values(text))],
+        **{name: partial(_listed, name) for name in _LISTS},
     }
     found = {}
     for word in words:
@@ -132,8 +165,9 @@ def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
     if rank is not None and not (sources["covariance"] or sources["variances"]):
         raise InputError("--rank goes with --covariance or --variances")
     column, columns = options.pop("column"), {x: options.pop(f"{x}_column") for x in _LISTS}
-    for name in (name for name in _LISTS if columns[name] is not None and not options[name]):
-        raise InputError("--{0}-column goes with --{0}".format(name.replace("_", "-")))
+    paths = {x: _file(options[x]) if isinstance(options[x], str) else options[x] for x in _LISTS}
+    for name in (name for name in _LISTS if columns[name] is not None and not paths[name]):
+        raise InputError("--{0}-column goes with --{0} FILE".format(name.replace("_", "-")))
     if column is not None and not sources["variances"]:
         if columns["beta"] is not None or not options["beta"]:
             raise InputError("--column goes with --variances, or with --beta and no --beta-column")
@@ -150,4 +184,5 @@ def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
     else:
         design = Design(n, features(sources["features"]))
     given = {name: setting for name in ARGUMENTS if (setting := options.pop(name)) is not None}
-    return design, model | given | {x: numbers(given[x], columns[x]) for x in _LISTS if x in given}
+    read = {name: _from_file(name, path, columns[name]) for name, path in paths.items() if path}
+    return design, model | given | read

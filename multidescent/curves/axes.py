@@ -2,12 +2,12 @@
 
 import itertools
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from analytic import Design
+from analytic import CalculatorError, Design
 from analytic.exact import inputs
-from analytic.model import Model, read_size
+from analytic.model import OPTIMAL, Model, read_size
 
 
 class Place(NamedTuple):
@@ -16,6 +16,11 @@ class Place(NamedTuple):
     design: Design
     d: int
     model: Model
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether `Problem.of` holds: independent features, and a penalty that is a number."""
+        return self.design.covariance is None and self.model.ridge != OPTIMAL
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,14 @@ class Axis:
     read: Callable[[str, Any], Any] = inputs.whole
     whole: bool = True  # a step goes from k to k + 1, and not to whichever position comes next
     adds_features: bool = False  # so that positions can share their draws
+    log: bool = False  # for a plot
+
+    def key(self, position: Any) -> Any:
+        """The position as a curve holds it, if it is one."""
+        try:
+            return position if self.whole else self.read(self.name, position)
+        except CalculatorError:
+            return None
 
     def following(self, positions: Iterable[Any]) -> dict[Any, Any]:
         """Where each step ends, by where it starts."""
@@ -44,4 +57,14 @@ FEATURES = Axis(
 SAMPLES = Axis(
     "n", "samples $n$", lambda design, model, n: Place(design.with_n(n), len(design), model)
 )
-AXES = {axis.name: axis for axis in (FEATURES, SAMPLES)}
+PENALTIES = Axis(
+    "ridge",
+    r"penalty $\lambda$",
+    lambda design, model, ridge: Place(
+        design, len(design), replace(model, ridge=Model.read(design, ridge=ridge).penalty)
+    ),
+    inputs.rational,
+    whole=False,
+    log=True,
+)
+AXES = {axis.name: axis for axis in (FEATURES, SAMPLES, PENALTIES)}

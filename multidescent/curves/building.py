@@ -7,13 +7,13 @@ from typing import Any, Unpack
 
 from analytic import Design, InputError, LimitError, NoFormulaError, Value
 from analytic.arguments import Arguments, takes_model
-from analytic.exact import inputs
-from analytic.model import Law, Model, Problem, read_size
+from analytic.exact import Number, inputs
+from analytic.model import OPTIMAL, Law, Model, Problem, read_size
 from montecarlo.engine import CLEAR, progress
 from montecarlo.estimator import simulate
 
-from ..risks import Request
-from .axes import FEATURES, SAMPLES, Axis, Place
+from ..risks import Request, tune
+from .axes import FEATURES, PENALTIES, SAMPLES, Axis, Place
 from .result import Curve
 from .steps import clearest, sign, step_between
 
@@ -26,16 +26,22 @@ class _Builder:
     request: Request
     axis: Axis
     places: dict[Any, Place]
+    penalties: dict[Any, Value] = field(default_factory=dict)
     _finer: dict[tuple[Any, ...], Value] = field(default_factory=dict)
 
     def _one(self, request: Request, position: Any) -> Value:
         design, d, model = self.places[position]
-        return replace(request, model=model).one(design, d)
+        if model.ridge != OPTIMAL:
+            return replace(request, model=model).one(design, d)
+        best = tune(replace(request, model=model), design, d)
+        self.penalties.setdefault(position, best.ridge)
+        return best.risk
 
     def values(self) -> tuple[dict[Any, Value], dict[Any, Value]]:
         """The risks, and the steps that were estimated from shared draws."""
         request, values = self.request, {}
         shared = self.axis.adds_features and len(self.places) > 1 and request.method != "bounds"
+        shared = shared and all(place.is_plain for place in self.places.values())
         for position, (design, d, _) in progress.track(list(self.places.items()), "curve"):
             value = request.formula(design, d) if shared else self._one(request, position)
             if value is not None:
@@ -78,9 +84,18 @@ class _Builder:
 
 
 def build_curve(
-    request: Request, design: Design, positions: Sequence[Any], axis: Axis = FEATURES
+    request: Request,
+    design: Design,
+    positions: Sequence[Any],
+    axis: Axis = FEATURES,
+    d: Number | None = None,
 ) -> Curve:
+    """`d` is the number of features to use, on an axis that does not set it."""
+    size = read_size(design, d)
+    kept = size if size < len(design) else None
     places = {position: axis.place(design, request.model, position) for position in positions}
+    if kept is not None:
+        places = {at: Place(place.design, kept, place.model) for at, place in places.items()}
     builder, steps = _Builder(request, axis, places), {}
     values, drawn = builder.values()
     for ends in axis.following(positions).items():
@@ -89,13 +104,15 @@ def build_curve(
         if step is not None:
             steps[start] = step if start in drawn else builder.sharpened(ends, step)
     ordered, seed = {position: values[position] for position in positions}, request.settings.seed
-    return Curve(design, request.model, ordered, steps, request.method, seed, axis.name)
+    tuned = builder.penalties or None
+    return Curve(design, request.model, ordered, steps, request.method, seed, axis.name, kept, tuned)
 
 
 def _positions(axis: Axis, given: Any) -> list[Any]:
     listed = inputs.listing(axis.name, given, MAX_SIZES)
     if not listed:
-        raise InputError(f"{axis.name} must hold at least one size; got {inputs.brief(given)}")
+        what = "size" if axis.whole else "number"
+        raise InputError(f"{axis.name} must hold at least one {what}; got {inputs.brief(given)}")
     return sorted({axis.read(axis.name, position) for position in listed})
 
 
@@ -115,7 +132,7 @@ def curve(
     """`risk` at the sizes `d`: a range or a list, or one number for 1 to d; by default all.
 
     Simulated sizes share their draws, and drawing goes on, within a budget, until each step's sign
-    is clear.
+    is clear. `ridge="optimal"` tunes each size, and `.penalties` keeps the penalties.
     """
     model = Model.read(design, **arguments)
     request = Request.read(model, method, digits, rtol, seed, max_draws, executor)
@@ -124,10 +141,34 @@ def curve(
         return build_curve(request, design, sizes)
 
 
-@takes_model(without="omitted_signal")
+@takes_model()
 def sample_curve(
     features: Design | Iterable[Law],
     n: Iterable[int],
+    *,
+    d: Number | None = None,
+    method: str = "auto",
+    digits: int | None = None,
+    rtol: float = 0.01,
+    seed: int = 0,
+    max_draws: int | None = None,
+    executor: Any = None,
+    **arguments: Unpack[Arguments],
+) -> Curve:
+    """`risk` of the first `d` features at each sample size in `n`, which shows sample-wise descent."""
+    sizes = _positions(SAMPLES, n)
+    design = features if isinstance(features, Design) else Design(sizes[-1], features)
+    model = Model.read(design, **arguments)
+    request = Request.read(model, method, digits, rtol, seed, max_draws, executor)
+    with progress.shown():
+        return build_curve(request, design, sizes, SAMPLES, d)
+
+
+@takes_model(without="ridge")
+def ridge_curve(
+    design: Design,
+    ridges: Iterable[Number],
+    d: Number | None = None,
     *,
     method: str = "auto",
     digits: int | None = None,
@@ -137,10 +178,11 @@ def sample_curve(
     executor: Any = None,
     **arguments: Unpack[Arguments],
 ) -> Curve:
-    """`risk` of fixed features at each sample size in `n`, which shows sample-wise descent."""
-    sizes = _positions(SAMPLES, n)
-    design = features if isinstance(features, Design) else Design(sizes[-1], features)
+    """`risk` of the first `d` features at each penalty in `ridges`, of which one may be 0.
+
+    A step goes from one penalty to the next larger one.
+    """
     model = Model.read(design, **arguments)
     request = Request.read(model, method, digits, rtol, seed, max_draws, executor)
     with progress.shown():
-        return build_curve(request, design, sizes, SAMPLES)
+        return build_curve(request, design, _positions(PENALTIES, ridges), PENALTIES, d)

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
-from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from analytic import Design, InputError, Mixture, UndecidedError, Value
@@ -17,6 +16,7 @@ from ..files import SavedCurve, formats, write_whole
 from ..plots import Series, plot_series
 from ..tables import Table
 from .axes import AXES
+from .positions import ByPosition
 from .steps import sign
 
 if TYPE_CHECKING:
@@ -25,9 +25,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Curve(Mapping[Any, Value]):
-    """A read-only mapping from the size d (or n, if `.axis` is "n") to its risk.
+    """A read-only mapping from a position to its risk. `.axis` is "d", "n" or "ridge".
 
-    It keeps the design, the model arguments, the method and the seed that made it.
+    It keeps the design, the model arguments, the method and the seed that made it. Along n or the
+    penalty, `.d` is the number of features used, or None for all.
     """
 
     design: Design
@@ -37,9 +38,12 @@ class Curve(Mapping[Any, Value]):
     method: str
     seed: int
     axis: str = "d"
+    # The defaults also serve pickles that lack these.
+    d: int | None = None
+    _penalties: dict[Any, Value] | None = None
 
     def __getitem__(self, size: Any) -> Value:
-        return self._values[size]
+        return ByPosition(AXES[self.axis], self._values)[size]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._values)
@@ -53,12 +57,12 @@ class Curve(Mapping[Any, Value]):
     @property
     def arguments(self) -> dict[str, Any]:
         """The model arguments, as `md.curve(curve.design, **curve.arguments)` takes them."""
-        return self._model.arguments()
+        return {name: x for name, x in self._model.arguments().items() if name != self.axis}
 
     def __getattr__(self, name: str) -> Any:
         if name not in ARGUMENTS:
             raise AttributeError(f"a Curve has no attribute {name!r}")
-        return getattr(self._model, name)
+        return tuple(self) if name == self.axis else getattr(self._model, name)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *ARGUMENTS]
@@ -66,7 +70,15 @@ class Curve(Mapping[Any, Value]):
     @property
     def steps(self) -> Mapping[Any, Value]:
         """The steps that have a value, by where they start."""
-        return MappingProxyType(self._steps)
+        return ByPosition(AXES[self.axis], self._steps)
+
+    @property
+    def penalties(self) -> Mapping[Any, Value]:
+        """The penalty at each position: with `ridge="optimal"`, the one that was found there."""
+        found = self._penalties or {
+            at: Value(at if self.axis == "ridge" else self._model.penalty) for at in self
+        }
+        return ByPosition(AXES[self.axis], found)
 
     @cached_property
     def _following(self) -> dict[Any, Any]:
@@ -74,11 +86,12 @@ class Curve(Mapping[Any, Value]):
 
     def step(self, d: Any) -> Value:
         """L_{d+1} − L_d, with its own error. Its `.kind` and `.method` say how it was checked."""
+        given, d = d, AXES[self.axis].key(d)
         if d not in self._following:
             end = f"{self.axis} + 1" if AXES[self.axis].whole else "a later one"
             raise InputError(
                 f"a step needs {self.axis} and {end} on the curve, which runs from "
-                f"{min(self)} to {max(self)}; got {d!r}"
+                f"{min(self)} to {max(self)}; got {given!r}"
             )
         if d not in self._steps:
             after = self[self._following[d]]
@@ -129,16 +142,21 @@ class Curve(Mapping[Any, Value]):
         for size, value in self.items():
             step = self._steps.get(size)
             onward = ["", ""] if step is None else [step, str(step.kind)]
-            rows.append([size, value, str(value.kind), *onward])
+            tuned = [self._penalties[size]] if self._penalties else []
+            rows.append([size, value, str(value.kind), *onward, *tuned])
         origin = {"design": self.design, **self.arguments, "method": self.method, "seed": self.seed}
-        return Table([self.axis], ["risk", "kind", "step", "step kind"], rows, origin, digits)
+        origin |= {} if self.d is None else {"d": self.d}
+        columns = ["risk", "kind", "step", "step kind", *["ridge"] * bool(self._penalties)]
+        return Table([self.axis], columns, rows, origin, digits)
 
     def plot(self, ax: Axes | None = None, *, log: bool | None = None, **style: Any) -> Axes:
         """Draw the curve with its errors, peaks, gap and mixtures. `style` goes to the line."""
         axis, features = AXES[self.axis], self.design.features
-        mixtures = [d for d in self if axis.adds_features and isinstance(features[d - 1], Mixture)]
+        added = axis.adds_features and self.design.covariance is None
+        mixtures = [d for d in self if added and isinstance(features[d - 1], Mixture)]
         name = "normalised risk" if self.normalized else "risk"
-        series = Series(self._values, axis.label, name, axis.whole, self._peaks()[0], mixtures)
+        peaks = self._peaks()[0]
+        series = Series(self._values, axis.label, name, axis.whole, peaks, mixtures, axis.log)
         return plot_series(series, ax, log, **style)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -148,12 +166,14 @@ class Curve(Mapping[Any, Value]):
     def to_json(self) -> str:
         """The text that `save` writes."""
         results = list(self.items()), list(self._steps.items())
-        saved = SavedCurve(self._model, *results, self.method, self.seed, self.axis)
+        tuned = list((self._penalties or {}).items())
+        saved = SavedCurve(self._model, *results, self.method, self.seed, self.axis, self.d, tuned)
         return formats.to_json(self.design, saved)
 
     def __repr__(self) -> str:
         name = "Normalised curve" if self.normalized else "Curve"
-        return f"{name} of {self.design}\n{self.table()!r}"
+        used = "" if self.d is None else f" at d = {self.d}"
+        return f"{name} of {self.design}{used}\n{self.table()!r}"
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()

@@ -4,11 +4,12 @@ from os import PathLike
 
 from analytic import Design, InputError
 from analytic.exact import inputs
+from analytic.model import OPTIMAL
 from montecarlo.engine import read_seed
 
 from ..files import SavedCurve, formats, write_whole
 from ..risks import METHODS
-from .axes import AXES
+from .axes import AXES, PENALTIES
 from .result import Curve
 
 
@@ -23,8 +24,9 @@ def _curve(design: Design, saved: SavedCurve) -> Curve:
     if saved.axis not in AXES or saved.method not in METHODS:
         raise InputError(f"no curve has the axis {saved.axis!r} and the method {saved.method!r}")
     axis = AXES[saved.axis]
-    values, steps = (
-        {axis.read("at", at): value for at, value in part} for part in (saved.values, saved.steps)
+    values, steps, penalties = (
+        {axis.read("at", at): value for at, value in part}
+        for part in (saved.values, saved.steps, saved.penalties)
     )
     if not 0 < len(values) == len(saved.values) or (
         axis.adds_features and max(values) > len(design)
@@ -32,7 +34,15 @@ def _curve(design: Design, saved: SavedCurve) -> Curve:
         raise InputError("its sizes do not fit its design")
     if steps.keys() - axis.following(values).keys():
         raise InputError("a step lacks one of its two values")
-    return Curve(design, saved.model, values, steps, saved.method, read_seed(saved.seed), axis.name)
+    d = None if saved.d is None else inputs.whole("d", saved.d)
+    if d is not None and (axis.adds_features or d >= len(design)):
+        raise InputError(f"its d, {d}, does not fit its design and its axis")
+    if axis is PENALTIES and (min(values) < 0 or saved.model.ridge):
+        raise InputError("a curve along the penalty has none below 0, and none in its model")
+    if list(penalties) != (list(values) if saved.model.ridge == OPTIMAL else []):
+        raise InputError("a tuned curve, and no other, has a penalty for each value")
+    seed, tuned = read_seed(saved.seed), penalties or None
+    return Curve(design, saved.model, values, steps, saved.method, seed, axis.name, d, tuned)
 
 
 def load(path: str | PathLike[str]) -> Design | Curve:

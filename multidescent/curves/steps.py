@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from analytic import UndecidedError, Value
-from analytic.model import Problem
+from analytic.model import OPTIMAL, Problem
 from analytic.risks import bounded_step, bounds, linked_step
 from analytic.values import STANDARD_ERRORS
 
@@ -43,9 +43,11 @@ def step_between(
     direct = _difference(before, after)
     if before.is_infinite or after.is_infinite or (direct is not None and direct.kind == "exact"):
         return direct
-    pair = [Problem.of(x.n, x.features, d, model) for x, d, model in places if axis.adds_features]
+    linked = axis.adds_features and places[0].is_plain
+    pair = [Problem.of(x.n, x.features, d, model) for x, d, model in places if linked]
     step = clearest([linked_step(pair[0], pair[1], before) if pair else None, direct, drawn])
-    if (step is None or sign(step) is None) and "bounded" in (before.kind, after.kind):
+    bounded = "bounded" in (before.kind, after.kind) and places[0].model.ridge != OPTIMAL
+    if (step is None or sign(step) is None) and bounded:
         step = _difference(*(bounds.by_bounds(*place) for place in places))
         limit = bounded_step(*pair) if pair else None
         if step is not None and limit is not None and limit.upper < step.upper:

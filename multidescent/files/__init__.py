@@ -2,7 +2,7 @@
 
 from . import formats
 from .formats import SavedCurve
-from .number_files import read_numbers
+from .number_files import read_list_or_matrix, read_numbers
 from .writing import write_whole
 
-__all__ = ["SavedCurve", "formats", "read_numbers", "write_whole"]
+__all__ = ["SavedCurve", "formats", "read_list_or_matrix", "read_numbers", "write_whole"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from analytic import Design, InputError, Value
-from analytic.covariance import Covariance
+from analytic.covariance import Covariance, Shift
 from analytic.exact import Exact, inputs
 from analytic.model import (
     MAX_FEATURES,
@@ -23,14 +23,15 @@ from .results import read_value, write_value
 
 FORMAT = "multidescent"
 # Frozen once a version is released: a new argument needs a new version.
-MODEL_KEYS = {1: ("noise_sd", "signal_sd", "beta", "omitted_signal", "normalized")}
+MODEL_KEYS: dict[int, tuple[str, ...]] = {1: ("noise_sd", "signal_sd", "beta", "omitted_signal", "normalized")}
+MODEL_KEYS[2] = (*MODEL_KEYS[1], "ridge", "test_covariance")
 VERSION = max(MODEL_KEYS)
 
 Loaded = TypeVar("Loaded")
 
 
 class SavedCurve(NamedTuple):
-    """`values` and `steps` are lists of (position, Value)."""
+    """`values`, `steps` and `penalties` are lists of (position, Value)."""
 
     model: Model
     values: list[tuple[Any, Value]]
@@ -38,10 +39,14 @@ class SavedCurve(NamedTuple):
     method: str
     seed: Any
     axis: str
+    d: Any
+    penalties: list[tuple[Any, Value]]
 
 
 def _plain(setting: Any) -> Any:
     """Exact numbers go as strings, so that no reader rounds them."""
+    if isinstance(setting, Shift):
+        return [[str(entry) for entry in row] for row in setting.source]
     if isinstance(setting, tuple):
         return list(map(_plain, setting))
     return str(setting) if type(setting) is Exact else setting
@@ -80,28 +85,44 @@ def _read_design(record: dict[str, Any]) -> Design:
     return Design(record["n"], (feature for feature, count in runs for _ in range(count)))
 
 
-def _write_curve(curve: SavedCurve) -> dict[str, Any]:
+def _version(curve: SavedCurve | None) -> int:
+    """The oldest that holds everything, so that older releases read what they can."""
+    if curve is None:
+        return 1
     if unknown := curve.model.changed - set(MODEL_KEYS[VERSION]):
         raise InputError(f"format version {VERSION} cannot hold the argument {min(unknown)}")
-    model = {name: _plain(getattr(curve.model, name)) for name in MODEL_KEYS[VERSION]}
+    arguments = curve.model.changed - set(MODEL_KEYS[1]) or isinstance(curve.model.signal_sd, tuple)
+    return 2 if arguments or curve.axis not in ("d", "n") or curve.d is not None else 1
+
+
+def _write_curve(curve: SavedCurve, version: int) -> dict[str, Any]:
+    model = {name: _plain(getattr(curve.model, name)) for name in MODEL_KEYS[version]}
     record = {"axis": curve.axis, "model": model, "method": curve.method, "seed": curve.seed}
-    for name, results in (("values", curve.values), ("steps", curve.steps)):
+    lists = {"values": curve.values, "steps": curve.steps}
+    if version > 1:
+        record["d"], lists["penalties"] = curve.d, curve.penalties
+    for name, results in lists.items():
         record[name] = [{"at": _plain(at)} | write_value(value) for at, value in results]
     return record
 
 
 def _read_curve(record: dict[str, Any], design: Design, version: int) -> SavedCurve:
-    values, steps = (
-        [(entry["at"], read_value(entry)) for entry in record[name]] for name in ("values", "steps")
+    if version == 1:
+        record = {**record, "d": None, "penalties": []}
+    values, steps, penalties = (
+        [(entry["at"], read_value(entry)) for entry in record[name]]
+        for name in ("values", "steps", "penalties")
     )
     model = Model.read(design, **{name: record["model"][name] for name in MODEL_KEYS[version]})
-    return SavedCurve(model, values, steps, record["method"], record["seed"], record["axis"])
+    method, seed, axis, d = (record[name] for name in ("method", "seed", "axis", "d"))
+    return SavedCurve(model, values, steps, method, seed, axis, d, penalties)
 
 
 def to_json(design: Design, curve: SavedCurve | None = None) -> str:
-    record = {"format": FORMAT, "version": VERSION, "design": _write_design(design)}
+    version = _version(curve)
+    record = {"format": FORMAT, "version": version, "design": _write_design(design)}
     if curve is not None:
-        record["curve"] = _write_curve(curve)
+        record["curve"] = _write_curve(curve, version)
     return json.dumps(record, indent=2, ensure_ascii=False) + "\n"
 
 

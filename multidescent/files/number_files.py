@@ -184,3 +184,19 @@ def read_numbers(path: Path, *, matrix: bool, column: str | None = None) -> tupl
         return array if matrix else array.ravel(), []
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
+
+
+def read_list_or_matrix(path: Path) -> tuple[Any, list[str]]:
+    """A square is a matrix, even where its first column could be an index, as in the identity."""
+    try:
+        found, skipped = read_numbers(path, matrix=True)
+        if not isinstance(found, np.ndarray) or max(found.shape, default=1) != found.size:
+            return found, skipped
+    except InputError as as_matrix:
+        try:
+            return read_numbers(path, matrix=False)
+        except InputError as as_list:
+            cause = str(as_list).removeprefix(f"{path}: ")
+            other = "" if cause in str(as_matrix) else f". Nor is it a list: {cause}"
+            raise InputError(f"{as_matrix}{other}") from None
+    return read_numbers(path, matrix=False)

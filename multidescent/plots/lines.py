@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import mpmath
 import numpy as np
 
-from analytic import Value
+from analytic import LimitError, Value
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,6 +29,7 @@ class Series(NamedTuple):
     whole: bool
     peaks: list[Any]
     mixtures: list[Any]
+    log_x: bool = False
 
 
 def _heights(curve: Mapping[Any, Value], log: bool | None) -> tuple[np.ndarray, str]:
@@ -50,6 +51,17 @@ def _heights(curve: Mapping[Any, Value], log: bool | None) -> tuple[np.ndarray, 
     return np.array([[height(x) for x in row] for row in rows]), scale
 
 
+def _log_axis(ax: Axes, positions: list[Any]) -> None:
+    """0 has a place of its own, about a decade before the next position."""
+    positive = [x for x in positions if x]
+    if positive and not 1 / _FLOAT_RANGE < min(positive) <= max(positive) < _FLOAT_RANGE:
+        raise LimitError("a plot takes positions from 1e-200 to 1e200, and 0; use the table")
+    if len(positive) == len(positions):
+        ax.set_xscale("log")
+    elif positive:
+        ax.set_xscale("symlog", linthresh=10.0 ** math.floor(math.log10(min(positive))))
+
+
 def plot_series(series: Series, ax: Axes | None, log: bool | None, **style: Any) -> Axes:
     from matplotlib.ticker import MaxNLocator
 
@@ -58,6 +70,8 @@ def plot_series(series: Series, ax: Axes | None, log: bool | None, **style: Any)
         from matplotlib import pyplot
 
         ax = pyplot.subplots(layout="constrained")[1]
+    if series.log_x:
+        _log_axis(ax, list(curve))
     sizes, (heights, scale) = (
         np.array([x if series.whole else float(x) for x in curve]),
         _heights(curve, log),
@@ -92,14 +106,19 @@ def plot_series(series: Series, ax: Axes | None, log: bool | None, **style: Any)
     for infinite, run in itertools.groupby(curve, lambda size: curve[size].is_infinite):
         if infinite:
             gap = list(map(float, run))
-            ax.axvspan(gap[0] - margin, gap[-1] + margin, color=GREY, alpha=0.2, lw=0, label=label)
+            look: dict[str, Any] = {"color": GREY, "alpha": 0.2, "label": label}
+            if margin or gap[1:]:
+                ax.axvspan(gap[0] - margin, gap[-1] + margin, lw=0, **look)
+            else:
+                ax.axvline(gap[0], lw=8, **look)
             label = "_nolegend_"
 
     name = series.y_label
     ax.set_ylabel(rf"$\log_{{10}}$ {name}" if scale == "exponent" else name)
     ax.set_xlabel(series.x_label)
     ax.set_yscale("log" if scale == "log" else "linear")
-    ax.xaxis.set_major_locator(MaxNLocator(integer=series.whole))
+    if not series.log_x:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=series.whole))
     if ax.get_legend_handles_labels()[0]:
         ax.legend(frameon=False, fontsize="small")
     return ax

@@ -43,6 +43,8 @@ def _entries(function: Signature, options: dict[str, Any], point: Point) -> list
     result = function(point, options)
     if isinstance(result, Comparison):
         result = _comparison(result)
+    if hasattr(result, "as_columns"):
+        result = result.as_columns()
     if isinstance(result, Mapping):
         return [list(result), *map(_cell, result.values())]
     return [None, _cell(result)]

@@ -1,17 +1,16 @@
-"""One risk, by the best method that applies."""
+"""How to take a risk at a given penalty: by the best method that applies."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Any
 
 from analytic import Design, InputError, LimitError, NoFormulaError, Value
-from analytic.arguments import Arguments, takes_model
-from analytic.exact import Number, inputs
-from analytic.model import Model, read_size
+from analytic.exact import inputs
+from analytic.model import Model
 from analytic.risks import bounds, dispatcher
 from analytic.values import accuracy
-from montecarlo.engine import Settings, progress
+from montecarlo.engine import Settings
 from montecarlo.estimator import by_simulation
 
 METHODS = ("auto", "formula", "estimate", "bounds")
@@ -79,23 +78,3 @@ class Request:
             return self.delivered(by_simulation(design, d, self.model, self.simulation))
         except LimitError as refusal:
             return self.last_resort(design, d, refusal)
-
-
-@takes_model()
-def risk(
-    design: Design,
-    d: Number | None = None,
-    *,
-    method: str = "auto",
-    digits: int | None = None,
-    rtol: float = 0.01,
-    seed: int = 0,
-    max_draws: int | None = None,
-    executor: Any = None,
-    **arguments: Unpack[Arguments],
-) -> Value:
-    """The risk of any design. "auto" tries "formula", "estimate" and "bounds", in that order."""
-    model = Model.read(design, **arguments)
-    request = Request.read(model, method, digits, rtol, seed, max_draws, executor)
-    with progress.shown():
-        return request.one(design, read_size(design, d))
