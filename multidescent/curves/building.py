@@ -105,7 +105,9 @@ def build_curve(
             steps[start] = step if start in drawn else builder.sharpened(ends, step)
     ordered, seed = {position: values[position] for position in positions}, request.settings.seed
     tuned = builder.penalties or None
-    return Curve(design, request.model, ordered, steps, request.method, seed, axis.name, kept, tuned)
+    return Curve(
+        design, request.model, ordered, steps, request.method, seed, axis.name, kept, tuned
+    )
 
 
 def _positions(axis: Axis, given: Any) -> list[Any]:

@@ -23,7 +23,9 @@ from .results import read_value, write_value
 
 FORMAT = "multidescent"
 # Frozen once a version is released: a new argument needs a new version.
-MODEL_KEYS: dict[int, tuple[str, ...]] = {1: ("noise_sd", "signal_sd", "beta", "omitted_signal", "normalized")}
+MODEL_KEYS: dict[int, tuple[str, ...]] = {
+    1: ("noise_sd", "signal_sd", "beta", "omitted_signal", "normalized")
+}
 MODEL_KEYS[2] = (*MODEL_KEYS[1], "ridge", "test_covariance")
 VERSION = max(MODEL_KEYS)
 

@@ -141,7 +141,10 @@ class Search:
     def _walls(self, bottom: Sample) -> tuple[Sample, Sample] | None:
         """The nearest positive penalty on each side whose risk is surely higher."""
         higher = [x for x in self._ordered() if x.at and x.lower > bottom.upper]
-        left, right = [x for x in higher if x.at < bottom.at], [x for x in higher if x.at > bottom.at]
+        left, right = (
+            [x for x in higher if x.at < bottom.at],
+            [x for x in higher if x.at > bottom.at],
+        )
         return (left[-1], right[0]) if left and right else None
 
     def _depth(self, bottom: Sample) -> Exact:

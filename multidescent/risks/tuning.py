@@ -89,7 +89,7 @@ def _searched(request: Request, design: Design, d: int, for_penalty: bool) -> Op
     finer = max(24, (1 + for_penalty) * (asked or 0) + 6)
     first = None if asked is None or asked < _USUAL_DIGITS else asked + 2
     best, cause = None, "the risk is too flat"
-    for digits in (first, finer, 2 * finer + 10):
+    for digits in (first, finer, *[2 * finer] * (asked is not None)):
         tuner.digits = digits
         try:
             least = search.run()

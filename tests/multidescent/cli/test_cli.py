@@ -175,7 +175,7 @@ def test_the_demo(call):
         ("design -n 30 --peaks 3,4", "adjacent"),
         ("design -n 30", "either"),
         ("design -n 30 --peaks 3 --noise-sd 2", "normalised loss"),
-        ("curve --features gaussian --samples 3..4 -d 1", "takes no -d"),
+        ("curve --features gaussian --samples 3..4 -d 2", "d must be at most"),
         ("risk -n 9 --features gaussian --rank 1", "--rank goes"),
         ("risk -n 9 --features gaussian --column a", "--column goes"),
         ("risk -n 9 --features gaussian --beta-column a", "--beta-column goes"),
