@@ -157,7 +157,7 @@ def sample_curve(
     executor: Any = None,
     **arguments: Unpack[Arguments],
 ) -> Curve:
-    """`risk` of the first `d` features at each sample size in `n`, which shows sample-wise descent."""
+    """`risk` of the first `d` features at each sample size in `n`: sample-wise descent."""
     sizes = _positions(SAMPLES, n)
     design = features if isinstance(features, Design) else Design(sizes[-1], features)
     model = Model.read(design, **arguments)

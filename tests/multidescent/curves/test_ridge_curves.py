@@ -24,7 +24,7 @@ def test_a_ridge_curve_finds_its_keys_however_they_are_written():
     assert curve[0.1] == curve[Fraction(1, 10)] == md.risk(gaussians(4, 4), signal_sd=1, ridge=0.1)
     assert "1e-3" in curve and np.float64(0.001) in curve and "x" not in curve and 2 not in curve
     assert curve.step(0.001) == curve.steps["1e-3"] < 0 and curve.peaks == []
-    assert md.ridge_curve(curve.design, curve, **curve.arguments) == curve
+    assert md.ridge_curve(curve.design, curve.ridge, **curve.arguments) == curve
     assert curve.table().columns[0] == "ridge" and curve.penalties[0.1] == Fraction(1, 10)
     assert curve.plot(new_axes()).get_xscale() == "symlog"
     with pytest.raises(InputError, match="negative penalty"):
