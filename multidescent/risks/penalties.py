@@ -43,6 +43,16 @@ def known_penalty(design: Design, d: int, model: Model) -> Value | None:
     return _ratio(problem.noise, signals.pop()) if len(signals) == 1 else None
 
 
+def falls_steeply(design: Design, d: int, model: Model) -> bool:
+    """Whether the slope at 0 may be −∞, however faint the noise: V's is, for |n − d| ≤ 3."""
+    omitted = model.squares(len(design))[d : _driving(design, d, model)]
+    if design.covariance is None:
+        rank = sum(not law.is_zero for law in design.features[:d])
+    else:
+        rank = design.covariance.leading(d).rank
+    return bool(model.noise_sd or any(omitted)) and abs(design.n - rank) <= 3
+
+
 class FarEnd(NamedTuple):
     """As λ grows, the risk is `limit` − 2n·`gain`/λ + O(1/λ²), up to the scale of `gain`."""
 

@@ -15,7 +15,6 @@ from .search import Least, Search
 
 _SEARCH = "search over the penalty"
 _USUAL_DIGITS = 10  # which the formulas give unasked, with some to spare
-_PENALTY_DIGITS = 2  # a penalty that is known less well is worth slower risks
 _NEEDS_FORMULA = (
     "the best penalty needs a formula for the risk, unless beta is N(0, signal_sd²·I) with "
     "nothing omitted; md.ridge_curve compares penalties by any method"
@@ -73,7 +72,9 @@ class _Tuner:
             if self.far.gain > 0 or not least.single:
                 return None
             return OptimalRidge(Value(math.inf).labelled(_SEARCH), self.far.limit)
-        if not least.right or (not least.left and least.single and search.rises_from_zero()):
+        steep = penalties.falls_steeply(self.design, self.d, self.request.model)
+        rises = not (least.left or steep) and least.single and search.rises_from_zero()
+        if rises or not least.right:
             assert search.origin is not None
             return OptimalRidge(Value(0).labelled(_SEARCH), search.origin)
         shown = max(15, self.digits or 0)
@@ -100,15 +101,13 @@ def _searched(request: Request, design: Design, d: int, for_penalty: bool) -> Op
             break
         if (found := tuner.result(search, least)) is not None:
             best = found
-            placed = not for_penalty or has_digits(best.ridge, asked or _PENALTY_DIGITS)
-            if placed and has_digits(best.risk, asked or 1):
+            held = [best.risk, *[best.ridge] * for_penalty]
+            if asked is None or all(has_digits(value, asked) for value in held):
                 return best
         search.forget(least)
     if best is None:
         raise LimitError(f"the best penalty cannot be told from an infinite one: {cause}")
-    if asked is not None:
-        raise LimitError(f"digits={asked} cannot be reached here, as {cause}: the result is {best}")
-    return best
+    raise LimitError(f"digits={asked} cannot be reached here, as {cause}: the result is {best}")
 
 
 def tune(request: Request, design: Design, d: int, *, for_penalty: bool = False) -> OptimalRidge:

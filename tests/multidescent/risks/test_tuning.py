@@ -87,6 +87,12 @@ def test_the_least_risk_may_be_at_either_end():
     assert (clean.ridge, clean.risk) == (0, 0)
 
 
+def test_faint_noise_near_the_threshold_keeps_the_penalty_from_exactly_zero():
+    spike = Design.from_variances(5, [10**4] + [1] * 6)
+    best = md.optimal_ridge(spike, beta=[1] + [0] * 6, noise_sd="1e-9")
+    assert best.ridge.kind == "converged" and best.ridge.lower <= 0 < best.ridge.upper < 1e-6
+
+
 def test_the_exact_penalties():
     assert md.optimal_ridge(SPREAD, signal_sd=3, noise_sd=2).ridge == Fraction(4, 9)
     assert md.optimal_ridge(MIXED).ridge == math.inf
