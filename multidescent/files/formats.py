@@ -1,10 +1,13 @@
 """Designs and curves as JSON. docs/files.md describes the format."""
 
+import contextlib
 import json
 from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
 
 from analytic import Design, InputError, Value
 from analytic.covariance import Covariance, Shift
@@ -108,6 +111,15 @@ def _write_curve(curve: SavedCurve, version: int) -> dict[str, Any]:
     return record
 
 
+def _as_given(setting: Any) -> Any:
+    """A matrix of float16 goes back to that type, in which its asymmetry was accepted."""
+    with contextlib.suppress(ValueError, TypeError, OverflowError), np.errstate(all="ignore"):
+        coarse = np.array(setting, dtype=np.float16)
+        if coarse.ndim == 2 and coarse.astype(str).astype(float).astype(str).tolist() == setting:
+            return coarse
+    return setting
+
+
 def _read_curve(record: dict[str, Any], design: Design, version: int) -> SavedCurve:
     if version == 1:
         record = {**record, "d": None, "penalties": []}
@@ -115,7 +127,8 @@ def _read_curve(record: dict[str, Any], design: Design, version: int) -> SavedCu
         [(entry["at"], read_value(entry)) for entry in record[name]]
         for name in ("values", "steps", "penalties")
     )
-    model = Model.read(design, **{name: record["model"][name] for name in MODEL_KEYS[version]})
+    given = {name: _as_given(record["model"][name]) for name in MODEL_KEYS[version]}
+    model = Model.read(design, **given)
     method, seed, axis, d = (record[name] for name in ("method", "seed", "axis", "d"))
     return SavedCurve(model, values, steps, method, seed, axis, d, penalties)
 

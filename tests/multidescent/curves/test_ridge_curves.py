@@ -61,6 +61,12 @@ def test_format_2(name, tmp_path):
     assert all(abs(kept[at] - curve[at]) < "1e-9" for at in curve)
 
 
+def test_a_test_covariance_of_float16_comes_back(tmp_path):
+    matrix = np.array([[9.125, 3.176, 0], [3.178, 7.33, 0], [0, 0, 1.234]], dtype=np.float16)
+    (curve := md.curve(gaussians(9, 3), test_covariance=matrix)).save(tmp_path / "c.json")
+    assert md.load(tmp_path / "c.json") == curve
+
+
 def test_the_version_is_the_oldest_that_will_do():
     def version(**model):
         return json.loads(md.sample_curve(SPREAD, [9], **model).to_json())["version"]
