@@ -15,7 +15,7 @@ from analytic.exact import inputs
 from analytic.model import Model, Problem, Scope
 
 from ..engine import Settings
-from ..estimator import by_simulation
+from ..estimator import Training, by_simulation
 from . import distributions, theorems
 
 _REDUCE_ABOVE = 40
@@ -30,6 +30,10 @@ def _risk(
 ) -> Value:
     reduce = design.n > _REDUCE_ABOVE
     return by_simulation(design, d, Model.read(design, **model), settings, part, reduce=reduce)
+
+
+def _training_error(settings: Settings, design: Design, d: Any = None, **model: Any) -> Value:
+    return _risk(settings, design, d, Training.instead_of, **{**model, "test_covariance": None})
 
 
 def _isotropic(settings: Settings, n: Any, d: Any = 1, **model: Any) -> Value:
@@ -80,6 +84,7 @@ TWINS: dict[Callable[..., Value], Twin] = {
     analytic.risk: Twin(_risk),
     analytic.bias: Twin(partial(_risk, part=Problem.bias_only)),
     analytic.variance: Twin(partial(_risk, part=Problem.variance_only)),
+    analytic.training_error: Twin(_training_error),
     analytic.risk_bounds: Twin(_risk),
     analytic.asymptotic_risk: Twin(_risk, APPROXIMATION),
 }

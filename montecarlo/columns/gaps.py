@@ -88,18 +88,24 @@ def cases(columns: Columns, d: int) -> list[np.ndarray]:
 
 def first_gap(columns: Columns, d: int, places: range) -> int | None:
     """The least m in `places` such that rare draws bridge the drop after the m widest columns."""
+    m = np.arange(max(1, places.start), min(d, places.stop))
+    return min(bridged(columns, d, m), default=None)
+
+
+def bridged(columns: Columns, d: int, m: np.ndarray, under: np.ndarray | float = 0.0) -> list[int]:
+    """Each such m. The variance `under` lies below all columns, as a penalty does."""
     noise, own, found = columns.sigma[:d] ** 2, columns.variance[:d], []
     hidden = [j for j in columns.mixtures if j < d and own[j] > 10 * noise[j]]
     shown = [own, noise, *(np.where(np.arange(d) == j, noise, own) for j in hidden)]
-    m = np.arange(max(1, places.start), min(d, places.stop))
     for seen in shown:
         order = np.argsort(-seen, kind="stable")
         # Labels are discrete, so only noise brings columns ever closer to singular.
         above = np.minimum(seen[order], np.maximum.accumulate(noise[order]))[m - 1]
-        gap = np.log(above) - np.log(np.cumsum(seen[order][::-1])[::-1][m])
+        rest = np.append(np.cumsum(seen[order][::-1])[::-1], 0)
+        gap = np.log(above) - np.log(rest[m] + under)
         rare = gap * (abs(columns.n - m) + 1) / 2 > _RARE
         found += m[(gap > _SURE_GAP) | (rare & (gap > _LEAST_GAP))].tolist()
-    return min(found, default=None)
+    return found
 
 
 def felt_floor(columns: Columns, d: int, usual: bool) -> float:

@@ -38,6 +38,9 @@ class Columns:
             )
         return cls(n, np.exp(sigma - unit), np.exp(mu - unit), 0.0 if own_units else float(unit))
 
+    def first(self, d: int) -> Columns:
+        return Columns(self.n, self.sigma[:d], self.mu[:d], self.log_unit)
+
     @property
     def variance(self) -> np.ndarray:
         return self.sigma**2 + self.mu**2 * 2 / 3

@@ -53,6 +53,16 @@ def tall_fit(rows: int, d: int, at_once: bool) -> float:
     return _SOLVE + d * (_COLUMN + rows * (_COPY + d * _QR)) * (1 if at_once else 2)
 
 
+def ridge_fit(rows: int, d: int, mixtures: int) -> float:
+    """A fit with the penalty's rows under the matrix, and its loss."""
+    return 2 * tall_fit(rows + d, d, True) + _GRAM_SCHMIDT * rows * mixtures**2
+
+
+def projector(d: int, width: int) -> float:
+    """Forming Π from a null space, and scoring it."""
+    return d * d * (_COPY + _PRODUCT * width)
+
+
 def wide_fit(n: int, d: int, last: int, by_basis: bool) -> float:
     """A fit at size d, carried on to size `last` by rank-one steps."""
     steps = last - d

@@ -10,13 +10,14 @@ import numpy as np
 
 from analytic import Design, Gaussian, LimitError, Mixture, Value
 from analytic.arguments import Arguments, takes_model
+from analytic.covariance import Shift
 from analytic.errors import warn
 from analytic.exact import Exact, Number, inputs
-from analytic.model import LEAST_SQUARES, Law, Model, Scope, read_size
+from analytic.model import LEAST_SQUARES, RIDGE, SHIFT, Law, Model, Scope, read_size
 
 from ..engine import Settings, Source, averaging, costs
 
-SCOPE = Scope((Law,), LEAST_SQUARES)
+SCOPE = Scope((Law,), LEAST_SQUARES | RIDGE | SHIFT)
 MAX_ENTRIES = 10**8
 _HELD = 1e-13  # the least σ/μ whose noise keeps three digits in float64
 
@@ -45,7 +46,7 @@ class _Population:
     mu: np.ndarray
     root: np.ndarray | None
     beta: np.ndarray | None
-    signal_sd: float
+    signal_sd: np.ndarray
     noise_sd: float
     d: int
     others: dict[int, Law]  # the columns that draw themselves
@@ -53,18 +54,20 @@ class _Population:
     @classmethod
     def of(cls, design: Design, d: int, model: Model, rows: int) -> _Population:
         width = len(design) if model.omitted_signal else d
-        if rows * width > MAX_ENTRIES:
-            raise LimitError(f"a data set may hold {MAX_ENTRIES:.0e} numbers; got {rows} × {width}")
-        features, matrix = design.features[:width], design.covariance
+        matrix = design.covariance
+        drawn = width if matrix is None else len(design)  # each coordinate mixes all eigenvectors
+        if rows * drawn > MAX_ENTRIES:
+            raise LimitError(f"a data set may hold {MAX_ENTRIES:.0e} numbers; got {rows} × {drawn}")
+        features, sizes = design.features[:drawn], model.signal_sd
         SCOPE.require("plain simulation", features, model)
         others = {j: f for j, f in enumerate(features) if not (f.is_a(Gaussian) or f.is_a(Mixture))}
         features = tuple(Gaussian() if j in others else f for j, f in enumerate(features))
         return cls(
             np.sqrt(_floats("sigma²", (f.noise_variance for f in features))),
             _floats("mu", (f.mu for f in features)),
-            None if matrix is None else matrix.square_root(),
+            None if matrix is None else matrix.square_root()[:, :width],
             None if model.beta is None else _floats("beta", model.beta[:width]),
-            _floats("signal_sd", [model.signal_sd])[0],
+            _floats("signal_sd", sizes[:width] if isinstance(sizes, tuple) else [sizes] * width),
             _floats("noise_sd", [model.noise_sd])[0],
             d,
             others,
@@ -79,7 +82,7 @@ class _Population:
             x += self.mu * rng.integers(-1, 2, shape)
         for j, law in self.others.items():
             x[:, :, j] = law.draw(rng, shape[:2])
-        beta = self.signal_sd * rng.standard_normal((count, shape[2]))
+        beta = self.signal_sd * rng.standard_normal((count, x.shape[2]))
         if self.beta is not None:
             beta += self.beta
         return (
@@ -90,18 +93,44 @@ class _Population:
         )
 
 
+def _test_root(model: Model, width: int) -> np.ndarray | None:
+    """R with RᵀR the test covariance of the first `width` coordinates; a vector if diagonal."""
+    given = model.test_covariance
+    if not isinstance(given, Shift):
+        return None if given is None else np.sqrt(_floats("test_covariance", given[:width]))
+    block = given.floats[:width, :width]
+    scales = np.sqrt(block.diagonal())  # taken out, so that mixed units keep their digits
+    units = np.where(scales > 0, scales, 1)
+    values, vectors = np.linalg.eigh(block / units / units[:, None])
+    return np.sqrt(np.maximum(values, 0))[:, None] * vectors.T * scales
+
+
+def fit(x: np.ndarray, y: np.ndarray, ridge: float, cutoff: float = 0.0) -> np.ndarray:
+    """The b of least ‖y − xb‖² + ridge·‖b‖², and then of least norm, for a batch of columns y."""
+    if not ridge:
+        return np.linalg.pinv(x, cutoff) @ y
+    left, values, right = np.linalg.svd(x, full_matrices=False)
+    gains = np.where(values > cutoff * values[:, :1], values / (values**2 + ridge), 0)
+    return right.transpose(0, 2, 1) @ (gains[..., None] * (left.transpose(0, 2, 1) @ y))
+
+
 @dataclass(frozen=True)
 class _Loss:
     law: _Population
     n: int
+    ridge: float
+    test_root: np.ndarray | None
 
     def __call__(self, rng: np.random.Generator, count: int) -> np.ndarray:
-        x, signal, noise, _ = self.law.draw(rng, count, self.n + 1)
+        x, signal, noise, beta = self.law.draw(rng, count, self.n + 1)
+        if (root := self.test_root) is not None:  # only its second moments matter
+            point = rng.standard_normal(beta.shape)
+            x[:, 0] = point * root if root.ndim == 1 else point @ root
+            signal[:, 0] = (x[:, 0] * beta).sum(axis=1)
         x = x[:, :, : self.law.d]
         # No singular value is cut off, unless the design itself has exact zeros.
         singular = not self.law.sigma.all()
-        inverse = np.linalg.pinv(x[:, 1:], 1e-13 if singular else 0)
-        fitted = inverse @ (signal + noise)[:, 1:, None]
+        fitted = fit(x[:, 1:], (signal + noise)[:, 1:, None], self.ridge, 1e-13 * singular)
         return ((x[:, :1] @ fitted)[:, 0] - signal[:, :1]) ** 2
 
 
@@ -125,7 +154,9 @@ def plain_risk(
     law = _Population.of(design, size, model, n + 1)
     entries = (n + 1) * len(law.sigma)
     work = costs.plain_draw(n, size, entries)
-    source = Source(_Loss(law, n), work, costs.batch(entries), least=count)
+    ridge = _floats("ridge", [model.penalty])[0]
+    loss = _Loss(law, n, ridge, _test_root(model, len(law.signal_sd)))
+    source = Source(loss, work, costs.batch(entries), least=count)
     result = averaging.average(source, Settings.read(1, seed, count, executor))
     estimate = Value.estimate(result.mean[0], result.error[0])
     scale = Exact(1) / size**2 if model.normalized else 1
@@ -143,7 +174,8 @@ def sample(
 ) -> DataSet:
     """A data set of `rows` samples, by default n, as float64 arrays for other software.
 
-    It warns where float64 cannot hold a mixture's noise beside its labels.
+    It warns where float64 cannot hold a mixture's noise beside its labels. These are training
+    samples, so `ridge` and `test_covariance` have no part in them.
     """
     model = Model.read(design, **arguments)
     size, count = read_size(design, d), design.n if rows is None else inputs.whole("rows", rows)

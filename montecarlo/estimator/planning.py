@@ -12,9 +12,10 @@ from analytic.exact import Exact
 from analytic.model import Feature, Problem
 
 from ..columns import ZERO, Columns, gaps
-from ..engine import averaging, costs
-from ..kernels import Overparameterised, Underparameterised
+from ..engine import averaging
+from ..kernels import Overparameterised, Ridge, Underparameterised
 from ..rare_events import Proposal, rare_mixtures
+from . import ridge_planning
 from .sampler import Sampler
 
 _TINY = 1e-295  # products below this may have lost digits to underflow
@@ -22,6 +23,8 @@ _TINY = 1e-295  # products below this may have lost digits to underflow
 
 def obstacle(problem: Problem) -> str:
     """What the problem's kernel does not handle, if anything."""
+    if ridge_planning.applies(problem):
+        return Ridge.SCOPE.obstacle(problem.laws, problem.model)
     kernel = Underparameterised if problem.d < problem.n else Overparameterised
     return kernel.SCOPE.obstacle(problem.laws, problem.model)
 
@@ -84,11 +87,6 @@ def sampler_for(
         ]
         for p, weights in zip(problems, logs, strict=True):
             _check_range(columns, p, signal, [square for _, square in laws], weights)
-    if kernel.entries > costs.MAX_ENTRIES:
-        raise LimitError(
-            f"one draw would hold {kernel.entries:.1e} numbers, and the limit on memory is "
-            f"{costs.MAX_ENTRIES:.0e}. Use analytic.risk or analytic.risk_bounds"
-        )
     proposal = Proposal(columns, sizes, rtol, boost, ceiling)
     return Sampler(kernel, proposal, np.array(parts), np.array(logs))
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from analytic import LimitError
 
-from ..engine import workers
-from ..kernels import Overparameterised, Underparameterised
+from ..engine import costs, workers
+from ..kernels import Overparameterised, Ridge, Underparameterised
 from ..rare_events import Proposal
 
 
@@ -16,12 +16,17 @@ class Sampler:
 
     def __init__(
         self,
-        kernel: Underparameterised | Overparameterised,
+        kernel: Underparameterised | Overparameterised | Ridge,
         proposal: Proposal,
         parts: np.ndarray,
         logs: np.ndarray,
     ) -> None:
         """A size weighs the kernel's outputs `parts`, and then a constant, by exp(`logs`)."""
+        if kernel.entries > costs.MAX_ENTRIES:
+            raise LimitError(
+                f"one draw would hold {kernel.entries:.1e} numbers, and the limit on memory is "
+                f"{costs.MAX_ENTRIES:.0e}. Use analytic.risk or analytic.risk_bounds"
+            )
         self.kernel, self.proposal, self._parts, self._logs = kernel, proposal, parts, logs
         self.block, self.log_scale = 1, np.zeros(len(parts))
         self.starts = np.zeros(0, dtype=int)

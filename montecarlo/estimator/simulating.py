@@ -14,7 +14,7 @@ from analytic.model import Law, Model, Problem
 from analytic.risks import dispatcher, inequalities
 
 from ..engine import BudgetWarning, Settings, Source, averaging, costs
-from . import planning
+from . import planning, ridge_planning
 from .sampler import Sampler
 
 _PILOT_STREAM = 2**32  # apart from the streams of the sizes
@@ -96,6 +96,8 @@ def _run(
 
 
 def _guard(value: Value, problem: Problem) -> None:
+    if ridge_planning.applies(problem):  # the crude bounds are those of least squares
+        return
     limits = inequalities.crude(problem)
     if value.upper < limits.lower or value.lower > limits.upper:
         raise LimitError(
@@ -113,9 +115,37 @@ def simulate(
     reduce: bool = True,
 ) -> Estimates:
     """Estimate each size's problem. Without `reduce` every feature is drawn in every row."""
+    pairs = zip(features, model.squares(len(features)), strict=True)
+    laws = [(f.simplest(), square) for f, square in pairs if not f.is_zero]
+    return _estimates(laws, problems, settings, reduce)
+
+
+def simulate_problem(problem: Problem, settings: Settings, reduce: bool = True) -> Value:
+    """Estimate one problem from its groups alone, or raise the refusal."""
+    laws = [(g.feature, g.signal / g.count) for g in problem.groups for _ in range(g.count)]
+    found = _estimates(laws, {problem.d: problem}, settings, reduce)
+    if found.refusals:
+        raise found.refusals[problem.d]
+    return found.values[problem.d]
+
+
+def _settled(problem: Problem) -> Value | None:
+    if not isinstance(problem, ridge_planning.Training):
+        return dispatcher.settled(problem)
+    biased = problem.ridge and any(group.signal for group in problem.groups)
+    noisy = problem.noise and (problem.ridge or problem.d < problem.n)
+    if not (problem.d and (biased or noisy)):
+        raise LimitError("there is nothing to average: the fit is zero, or leaves no residual")
+    return None
+
+
+def _estimates(
+    laws: list[tuple[Any, Exact]], problems: Mapping[int, Problem], settings: Settings, reduce: bool
+) -> Estimates:
+    """`laws` has each feature that is not zero, with its E β²."""
     found, open_problems = Estimates(), {}
     for d, problem in sorted(problems.items()):
-        if (known := dispatcher.settled(problem)) is not None:
+        if (known := _settled(problem)) is not None:
             found.values[d] = known
         elif unknown := planning.obstacle(problem):
             found.refusals[d] = LimitError(f"simulation with rare events cannot handle {unknown}")
@@ -123,15 +153,18 @@ def simulate(
             open_problems[d] = problem
     if not open_problems:
         return found
-    pairs = zip(features, model.squares(len(features)), strict=True)
-    laws: list[Any] = [(f.simplest(), square) for f, square in pairs if not f.is_zero]
-    waiting = planning.groups([law for law, _ in laws], open_problems)
+    if general := any(map(ridge_planning.applies, open_problems.values())):
+        waiting = ridge_planning.groups(open_problems)
+    else:
+        waiting = planning.groups([law for law, _ in laws], open_problems)
     while waiting:
         sizes, source = waiting.pop(), None
         try:
-            sampler = planning.sampler_for(
-                laws, [problems[d] for d in sizes], settings.rtol, reduce
-            )
+            together = [problems[d] for d in sizes]
+            if general:
+                sampler = ridge_planning.sampler_for(together, settings.rtol)
+            else:
+                sampler = planning.sampler_for(laws, together, settings.rtol, reduce)
             source = _source(sampler, sizes, settings)
             values, steps = _run(sampler, source, sizes, settings)
             for d in sizes:

@@ -19,7 +19,7 @@ from .pseudoinverse import Fit, by_qr, flipped, sharp_columns
 
 LEAST_DRAWS = 8000  # every tilt has then been drawn many times
 SPARE = 8  # columns past the n-th that `draw_widest` tilts
-_DIRECTIONS = 6  # that are tilted; a singularity that needs more is too rare to matter
+DIRECTIONS = 6  # that are tilted; a singularity that needs more is too rare to matter
 _SPACING = 1.25  # of the lengths, in log a
 _FAR = 8.0  # standard deviations, past which a coordinate is left as it is
 _BEYOND = 5.0  # how far below its faintest direction the last row is tilted, in log a
@@ -91,7 +91,8 @@ def _lengths(
     """
     high = np.log(scales)
     low = np.concatenate([high[:, 1:], high[:, -1:] - _BEYOND * last], axis=1)
-    shares = np.array(_LAST_SHARES if last else _SHARES)[: high.shape[1]]
+    shares = np.array(_LAST_SHARES if last else _SHARES)
+    shares = np.pad(shares, (0, high.shape[1]), "edge")[: high.shape[1]]
     shares = shares * np.clip((high - low - 0.7) / 2, 0, 1)
     steps = np.arange((high[:, 0] - low[:, -1]).max() // _SPACING + 2) + rng.random((len(high), 1))
     logs = high[:, :1] - _SPACING * steps
@@ -115,16 +116,17 @@ def _tilted_row(
     sigma: np.ndarray,
     last: bool,
     beyond: float = 0.0,
+    directions: int = DIRECTIONS,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """One row's coordinates y in the basis, its noise, and the log of its importance weight.
 
     Columns that are not in the basis add the variance `beyond` to every length.
     """
     ranked, order = _sorted(basis, sigma**2)
-    wide, each = order[:, :_DIRECTIONS], np.arange(len(basis))
-    axes, root = np.linalg.qr(ranked[:, :, :_DIRECTIONS] * sigma[:, None])
+    wide, each = order[:, :directions], np.arange(len(basis))
+    axes, root = np.linalg.qr(ranked[:, :, :directions] * sigma[:, None])
     onward = np.cumsum((sigma**2 @ ranked**2)[:, ::-1], axis=1)[:, ::-1]
-    logs, chances = _lengths(rng, np.sqrt(onward[:, :_DIRECTIONS] + beyond), last)
+    logs, chances = _lengths(rng, np.sqrt(onward[:, :directions] + beyond), last)
     chosen = (chances.cumsum(axis=1)[:, :-1] <= rng.random((len(basis), 1))).sum(axis=1)
     precisions = np.exp(-2 * logs)
 
@@ -159,6 +161,47 @@ def _without(space: np.ndarray, y: np.ndarray) -> np.ndarray:
     return (space[..., :-1] * lengths[..., 1:] - later * y[:, None, :-1]) / lengths[..., :-1]
 
 
+def fit(
+    rng: np.random.Generator,
+    labels: np.ndarray,
+    noise: np.ndarray,
+    mu: np.ndarray,
+    sigma: np.ndarray,
+    variance: np.ndarray,
+    rows: int,
+    repeats: int,
+    penalty: float = 0.0,
+    directions: int = DIRECTIONS,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The last column of A⁺, A's null space and the log of the weight, `repeats` times a draw.
+
+    With a penalty the last n columns are √λ·I, and have no noise whatever `sigma` says.
+    """
+    count, n, d = labels.shape
+    # A tilted row's own column joins with that row: earlier rows have no part along it.
+    early = d - rows * bool(penalty)
+    parts = labels[:, :, :early], noise[:, :, :early], mu[:early], sigma[:early]
+    space = _orthonormal(_null_space(*parts, n - rows), variance[:early])
+    if penalty:
+        space = np.insert(space, [early] * rows, 0, axis=1)
+        sigma = np.append(sigma[: d - n], np.zeros(n))
+    space, log_weight = np.repeat(space, repeats, axis=0), np.zeros(count * repeats)
+    for row in range(rows):
+        if penalty:
+            own = np.zeros((len(space), d + rows, 1))
+            own[:, early + row], own[:, d + row] = 1, np.sqrt(penalty)
+            space = np.concatenate([space, own], axis=2)
+        space = _sorted(space, variance)[0]
+        basis, last = space[:, :d], row == rows - 1
+        y, _, log_factor = _tilted_row(
+            rng, basis, space[:, d + row], sigma, last, penalty, directions
+        )
+        space, log_weight = _without(space, y), log_weight + log_factor
+    length = np.linalg.norm(y, axis=1)
+    reached = (basis @ (y / length[:, None])[..., None])[..., 0] / length[:, None]
+    return reached, space[:, :d], log_weight
+
+
 def draw(
     rng: np.random.Generator,
     labels: np.ndarray,
@@ -170,17 +213,9 @@ def draw(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weighted draws of V and the bias. The last `rows` rows are drawn `repeats` times each."""
     count, n, d = labels.shape
-    sigma, variance = columns.sigma[:d], columns.variance[:d]
-    space = _orthonormal(_null_space(labels, noise, columns.mu[:d], sigma, n - rows), variance)
-    space, log_weight = np.repeat(space, repeats, axis=0), np.zeros(count * repeats)
-    for row in range(rows):
-        space = _sorted(space, variance)[0]
-        basis = space[:, :d]
-        y, _, log_factor = _tilted_row(rng, basis, space[:, d + row], sigma, row == rows - 1)
-        space, log_weight = _without(space, y), log_weight + log_factor
-    length = np.linalg.norm(y, axis=1)
-    reached = (basis @ (y / length[:, None])[..., None])[..., 0] / length[:, None]
-    losses = n * reached**2 @ variance, Fit(reached, null=space[:, :d]).bias(variance, signal[:d])
+    mu, sigma, variance = columns.mu[:d], columns.sigma[:d], columns.variance[:d]
+    reached, null, log_weight = fit(rng, labels, noise, mu, sigma, variance, rows, repeats)
+    losses = n * reached**2 @ variance, Fit(reached, null=null).bias(variance, signal[:d])
     weighted = (np.exp(np.log(np.maximum(loss, 0)) + log_weight) for loss in losses)
     variances, biases = (loss.reshape(count, repeats).mean(axis=1) for loss in weighted)
     return variances, biases

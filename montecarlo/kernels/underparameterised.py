@@ -26,13 +26,19 @@ def _inverse_moments(dimensions: int, offset: np.ndarray) -> tuple[np.ndarray, n
 
 
 class Underparameterised:
-    """One draw of V for each size. Columns must be in their own units."""
+    """One draw of V for each size. Columns must be in their own units.
+
+    `weights` are τ/s, for a test point of another law.
+    """
 
     SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
     least_draws = 0
 
-    def __init__(self, columns: Columns, sizes: list[int]) -> None:
+    def __init__(
+        self, columns: Columns, sizes: list[int], weights: np.ndarray | None = None
+    ) -> None:
         self.columns, self.sizes = columns, sizes
+        self._weights = np.ones(len(columns.sigma)) if weights is None else weights
         n, width, mixtures = columns.n, sizes[-1], len(columns.mixtures)
         tame = bool((columns.mu <= _TAME * columns.sigma).all())
         # The last columns smooth the singularity, so near it the widest must come last.
@@ -68,6 +74,7 @@ class Underparameterised:
         count, n, width = len(noise), self.columns.n, len(order)
         sigma, mu = self.columns.sigma[order], self.columns.mu[order]
         means, noise = means[:, :, order], noise[:, :, order]
+        weights = np.broadcast_to(self._weights[order, None], (count, width, 1))
         heavy = range(max(0, n - HEAVY_ROOM), width)
         matrix, change = (
             means * mu + noise * sigma,
@@ -80,15 +87,16 @@ class Underparameterised:
             matrix = np.where(dependent[:, None, :], (noise * sigma) @ change, matrix)
         if not heavy:
             inverse = np.linalg.inv(np.linalg.qr(matrix, mode="r"))
-            return ((change @ inverse if found else inverse) ** 2).sum(axis=1)
+            return (weights * (change @ inverse if found else inverse) ** 2).sum(axis=1)
         sigma = np.broadcast_to(sigma, (count, width))
         if found:  # a dependent column is pure noise, which smooths best
             late = np.argsort(dependent, axis=1, kind="stable")
             matrix, noise, change = (
                 np.take_along_axis(a, late[:, None], 2) for a in (matrix, noise, change)
             )
-            change, sigma = (
+            change, weights, sigma = (
                 np.take_along_axis(change, late[..., None], 1),
+                np.take_along_axis(weights, late[..., None], 1),
                 np.take_along_axis(sigma, late, 1),
             )
 
@@ -106,7 +114,7 @@ class Underparameterised:
             )
             spreads[k] = np.where(near, second / first**2 - 1, 0)
         inverse = change @ np.linalg.inv(r)
-        terms = (inverse**2).sum(axis=1)
+        terms = (weights * inverse**2).sum(axis=1)
         for k in heavy:
             passed_on = (r[:, k, k, None] * inverse[:, k, k:]) ** 2
             terms[:, k:] += (spreads[k] * terms[:, k])[:, None] * passed_on

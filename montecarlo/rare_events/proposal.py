@@ -84,8 +84,13 @@ class Proposal:
         rtol: float,
         log_boost: float = 0.0,
         log_ceiling: float = math.inf,
+        log_excess: float = 0.0,
     ) -> None:
-        """See `rare_mixtures` for the boost, and `gaps` for the ceiling."""
+        """See `rare_mixtures` for the boost, and `gaps` for the ceiling.
+
+        Long relations, and several at once, count as exp(`log_excess`) times their worth to V.
+        """
+        self._log_excess = log_excess
         self.n, self.width = columns.n, len(columns.mixtures)
         self.families: list[Family] = []
         self.subspaces: Subspaces | None = None
@@ -141,8 +146,9 @@ class Proposal:
         self, columns: Columns, sizes: list[int], rtol: float, log_ceiling: float
     ) -> None:
         """Several relations at once are drawn on purpose among few mixtures, or left to chance."""
+        tolerance = rtol / 5 * math.exp(-self._log_excess)
         chances = {
-            d: gaps.log_chance_of_more_relations(columns, d, rtol / 5, log_ceiling) for d in sizes
+            d: gaps.log_chance_of_more_relations(columns, d, tolerance, log_ceiling) for d in sizes
         }
         hidden = {j for d in sizes if chances[d] for j in gaps.hideable(columns, d)}
         if len(hidden) > MAX_MIXTURES:
@@ -155,7 +161,7 @@ class Proposal:
         relations = family.relations
         self.families.append(family)
         log_unit = -relations.length * math.log(3)
-        worth = np.exp(np.minimum(family.gains + log_unit, 200))
+        worth = np.exp(np.minimum(family.gains + self._log_excess + log_unit, 200))
         if (relations.left_out * worth).sum() > rtol / 5 * (1 + (relations.mass * worth).sum()):
             self._leave_to_chance(math.log(relations.left_out.sum()) + log_unit)
 
