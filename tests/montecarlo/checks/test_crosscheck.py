@@ -32,6 +32,7 @@ EQUALITIES = {
     "risk": (Design(13, [Gaussian(), Mixture("1e-4"), Gaussian()]),),
     "risk_bounds": (gaussians(20, 28, Mixture(1, mu="1e6")),),
     "sharp_descent_threshold": (13, 2),
+    "training_error": (Design(3, [Gaussian()]),),
     "signal_threshold": (3, 20),
     "theorem4_step": (13, 2, 1),
     "trace_g2_mean": (3, 16),
@@ -55,7 +56,7 @@ def test_every_public_prediction_has_a_twin_that_is_tested():
 
 @pytest.mark.parametrize("name", EQUALITIES)
 def test_a_prediction_agrees_and_one_five_percent_off_does_not(name):
-    model = {"beta": range(9)} if name == "bias" else {}
+    model = {"bias": {"beta": range(9)}, "training_error": {"ridge": 2}}.get(name, {})
     check = montecarlo.crosscheck(getattr(analytic, name), *EQUALITIES[name], **model)
     assert check.agrees and check.estimate.kind == "estimated"
     assert check.estimate.error <= 0.0055 * abs(check.estimate.value)
