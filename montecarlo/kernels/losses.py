@@ -46,7 +46,9 @@ class Loss:
             pairs = diagonal[:, :, None] * diagonal[:, None] + squares[:, : len(self.signal)]
             total = total + (pairs * self.cross).sum(axis=(1, 2))
             size = size + (pairs * abs(self.cross)).sum(axis=(1, 2))
-        if np.mean(total + self.noise * variance < _KEPT * size) > 0.5:
+        # A loss is a mean of squares. The sampler takes logs, and would raise a negative one to 0.
+        negative = (total < -_KEPT * size).any()
+        if negative or np.mean(total + self.noise * variance < _KEPT * size) > 0.5:
             raise LimitError(
                 "the terms of this bias cancel beyond float64: the test covariance all but misses "
                 "the error of the fit. Use analytic.risk"

@@ -109,6 +109,15 @@ def test_a_test_point_on_faint_columns_makes_several_relations_count():
     assert sampler(design, test_covariance=[0] * 19 + [1] * 2).proposal._log_excess > 10
 
 
+def test_a_negative_loss_is_refused_and_not_clipped():
+    problem = posed(SIX, 3, ridge=9, **OMITTED)
+    groups = tuple(replace(group, linear=-9 * problem.omitted) for group in problem.groups)
+    with pytest.raises(LimitError, match="cancel"):
+        simulate_problem(
+            replace(problem, groups=groups, noise=problem.noise * 10**6), Settings(1, 0)
+        )
+
+
 def test_refusals_name_their_cause():
     ones = np.ones((2, 2))
     with pytest.raises(LimitError, match="cancel beyond float64"):
