@@ -46,12 +46,13 @@ def hideable(columns: Columns, d: int) -> np.ndarray:
 
 
 def log_chance_of_more_relations(
-    columns: Columns, d: int, tolerance: float, log_ceiling: float
+    columns: Columns, d: int, tolerance: float, log_ceiling: float, log_excess: float = 0.0
 ) -> float:
     """Given one relation among the labels, the chance of the others that carry the risk with it.
 
     Each relation hides one more mixture, and a later one may be the one that uncovers a gap.
-    No draw exceeds a usual one by more than the factor exp(`log_ceiling`).
+    No draw exceeds a usual one by more than the factor exp(`log_ceiling`). The loss may gain
+    exp(`log_excess`) times as much as V.
     """
     n, noise, own = columns.n, columns.sigma[:d] ** 2, columns.variance[:d]
     hidden = hideable(columns, d)
@@ -67,12 +68,12 @@ def log_chance_of_more_relations(
     each = min(0.0, 2 * math.log(rank) - max(len(hidden), n) * math.log(3))
     single = log_variance(rank - 1)
     bar = max(single, math.log(n / d) - each) + math.log(tolerance)
-    most = math.log(own.max() / noise.min())
+    most = math.log(own.max() / noise.min()) + log_excess
 
     def matters(more: int) -> bool:
         if more * each + most <= bar or (more + 1) * each + log_ceiling <= math.log(tolerance):
             return False
-        value = log_variance(rank - 1 - more)
+        value = log_variance(rank - 1 - more) + log_excess
         return more * each + value > bar and value > single + _STANDS_OUT
 
     return each * max(filter(matters, range(1, rank)), default=0)

@@ -105,7 +105,13 @@ def _proposal(
         narrow = np.exp(-gains / 2)
         mu = np.sqrt(1.5 * np.maximum(1 - narrow**2, 1e-9)) * (columns.mu > 0)
         return Proposal(Columns(columns.n, narrow, mu, 0.0), sizes, rtol)
-    whole, boost = levels.with_penalty(columns, penalty), min(boost, float(gains.max()))
+    whole = levels.with_penalty(columns, penalty)
+    if boost > routes.STEEP:
+        # A gap carries this loss with two more wide columns than V, so two are not counted on.
+        sigma = whole.sigma.copy()
+        sigma[np.argsort(sigma)[-2:]] = sigma.min()
+        whole = replace(whole, sigma=sigma)
+    boost = min(boost, float(gains.max()))
     shifted = [size + len(whole.sigma) - len(variance) for size in sizes]
     return Proposal(whole, shifted, rtol, boost, log_excess=boost)
 

@@ -15,7 +15,7 @@ from .underparameterised import HEAVY_ROOM
 # Gaps this near the n-th column are tilted, for a loss that grows like 1/δ² and like 1/δ⁴.
 # Farther ones leave a draw three moments.
 NEAR, NEAR_STEEP = 4, 10
-_STEEP = math.log(10)
+STEEP = math.log(10)  # the boost past which a loss counts as growing like 1/δ⁴
 _GRAM = math.log(1e9)  # the most that conditioning and cancellation may cost together
 _RESOLVED = math.log(1e22)  # the integral over one row mixes directions by a rounding error
 _LEAST = math.log(1e-280)
@@ -55,7 +55,7 @@ def choose(columns: Columns, penalty: float, loss: Loss, log_weights: list[float
         most = float((np.log(test) - np.log(seen)).max())
     plain = levels.log_usual(n, seen, floor, seen, signal)[0]
     boost = max(0.0, most + plain + np.logaddexp(weights[0], weights[1] + math.log(floor)) - total)
-    near = NEAR_STEEP if boost > _STEEP else NEAR
+    near = NEAR_STEEP if boost > STEEP else NEAR
     if d < n - near:
         return Route("tall", boost)
 

@@ -146,9 +146,11 @@ class Proposal:
         self, columns: Columns, sizes: list[int], rtol: float, log_ceiling: float
     ) -> None:
         """Several relations at once are drawn on purpose among few mixtures, or left to chance."""
-        tolerance = rtol / 5 * math.exp(-self._log_excess)
         chances = {
-            d: gaps.log_chance_of_more_relations(columns, d, tolerance, log_ceiling) for d in sizes
+            d: gaps.log_chance_of_more_relations(
+                columns, d, rtol / 5, log_ceiling, self._log_excess
+            )
+            for d in sizes
         }
         hidden = {j for d in sizes if chances[d] for j in gaps.hideable(columns, d)}
         if len(hidden) > MAX_MIXTURES:

@@ -30,12 +30,9 @@ CASES = {
         | {"test_covariance": [[1, 0.9], [0.9, 1]]},
     ),
     "weighted columns": (SIX.with_n(6), {"d": 4, "test_covariance": [9, 0, 0, 1, 1, 1]}),
-    "cancelling Gram matrix": (
-        spectrum(2, [1, 1] + ["1e-20"] * 14),
-        {"test_covariance": [0, 0] + [1] * 14, **BIAS},
-    ),
+    "singular Gram matrix": (spectrum(8, [1, 1] + ["1e-20"] * 16), {"ridge": "1e-25"}),
     "a relation carries the bias": (Design(20, [Mixture("1e-6")]), {"ridge": "1e-11", **BIAS}),
-    "only the bias has a rare event": (Design(30, [Mixture("1e-3")]), {"ridge": "1e-9", **BIAS}),
+    "only the bias has a rare event": (Design(30, [Mixture("1.5e-4")]), {"ridge": "1e-9", **BIAS}),
     "one sample": (Design(1, [Mixture("1e-6")] * 3), {"test_covariance": [1, 0, 2]}),
 }
 
@@ -104,9 +101,18 @@ def test_a_test_point_on_faint_columns_widens_the_search_for_gaps():
     assert route.fit == "tilted" and route.directions > 10 - 3 + 1
 
 
-def test_a_test_point_on_faint_columns_makes_several_relations_count():
-    design = Design(8, [Mixture(1, mu=1000)] * 3 + [Gaussian(1000)] * 16 + [Gaussian()] * 2)
-    assert sampler(design, test_covariance=[0] * 19 + [1] * 2).proposal._log_excess > 10
+@pytest.mark.parametrize("mixtures", [1, 2])
+def test_a_test_point_on_faint_columns_makes_more_relations_count(mixtures):
+    # With the mixtures hidden n + 2 columns are wide, and this V is then 1e20 times its usual size.
+    wide = [Gaussian("1e20")] * 16 + [Mixture(1, mu="1e20")] * mixtures
+    design = Design(14, wide + [Gaussian()] * 2)
+    proposal = sampler(design, test_covariance=[0] * len(wide) + [1, 1]).proposal
+    assert proposal.families and bool(proposal.subspaces) == (mixtures > 1)
+
+
+def test_a_weight_follows_its_column_past_a_relation():
+    estimate = montecarlo.risk(Design(5, [Mixture("1e-8"), Gaussian()]), test_covariance=[0, 1])
+    assert montecarlo.compare(analytic.inverse_chi2_mean(4), estimate).agrees
 
 
 def test_a_negative_loss_is_refused_and_not_clipped():
