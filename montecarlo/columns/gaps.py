@@ -46,12 +46,13 @@ def hideable(columns: Columns, d: int) -> np.ndarray:
 
 
 def log_chance_of_more_relations(
-    columns: Columns, d: int, tolerance: float, log_ceiling: float
+    columns: Columns, d: int, tolerance: float, log_ceiling: float, log_excess: float = 0.0
 ) -> float:
     """Given one relation among the labels, the chance of the others that carry the risk with it.
 
     Each relation hides one more mixture, and a later one may be the one that uncovers a gap.
-    No draw exceeds a usual one by more than the factor exp(`log_ceiling`).
+    No draw exceeds a usual one by more than the factor exp(`log_ceiling`). The loss may gain
+    exp(`log_excess`) times as much as V.
     """
     n, noise, own = columns.n, columns.sigma[:d] ** 2, columns.variance[:d]
     hidden = hideable(columns, d)
@@ -67,12 +68,12 @@ def log_chance_of_more_relations(
     each = min(0.0, 2 * math.log(rank) - max(len(hidden), n) * math.log(3))
     single = log_variance(rank - 1)
     bar = max(single, math.log(n / d) - each) + math.log(tolerance)
-    most = math.log(own.max() / noise.min())
+    most = math.log(own.max() / noise.min()) + log_excess
 
     def matters(more: int) -> bool:
         if more * each + most <= bar or (more + 1) * each + log_ceiling <= math.log(tolerance):
             return False
-        value = log_variance(rank - 1 - more)
+        value = log_variance(rank - 1 - more) + log_excess
         return more * each + value > bar and value > single + _STANDS_OUT
 
     return each * max(filter(matters, range(1, rank)), default=0)
@@ -88,18 +89,24 @@ def cases(columns: Columns, d: int) -> list[np.ndarray]:
 
 def first_gap(columns: Columns, d: int, places: range) -> int | None:
     """The least m in `places` such that rare draws bridge the drop after the m widest columns."""
+    m = np.arange(max(1, places.start), min(d, places.stop))
+    return min(bridged(columns, d, m), default=None)
+
+
+def bridged(columns: Columns, d: int, m: np.ndarray, under: np.ndarray | float = 0.0) -> list[int]:
+    """Each such m. The variance `under` lies below all columns, as a penalty does."""
     noise, own, found = columns.sigma[:d] ** 2, columns.variance[:d], []
     hidden = [j for j in columns.mixtures if j < d and own[j] > 10 * noise[j]]
     shown = [own, noise, *(np.where(np.arange(d) == j, noise, own) for j in hidden)]
-    m = np.arange(max(1, places.start), min(d, places.stop))
     for seen in shown:
         order = np.argsort(-seen, kind="stable")
         # Labels are discrete, so only noise brings columns ever closer to singular.
         above = np.minimum(seen[order], np.maximum.accumulate(noise[order]))[m - 1]
-        gap = np.log(above) - np.log(np.cumsum(seen[order][::-1])[::-1][m])
+        rest = np.append(np.cumsum(seen[order][::-1])[::-1], 0)
+        gap = np.log(above) - np.log(rest[m] + under)
         rare = gap * (abs(columns.n - m) + 1) / 2 > _RARE
         found += m[(gap > _SURE_GAP) | (rare & (gap > _LEAST_GAP))].tolist()
-    return min(found, default=None)
+    return found
 
 
 def felt_floor(columns: Columns, d: int, usual: bool) -> float:
