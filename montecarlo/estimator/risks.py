@@ -9,7 +9,7 @@ from analytic.exact import Number
 from analytic.model import Model, Problem, read_size, rotation
 
 from ..engine import Settings
-from .simulating import simulate
+from .simulating import simulate, simulate_problem
 
 EIGENVALUE_DIGITS = 6  # below the least rtol
 
@@ -26,7 +26,8 @@ def by_simulation(
     size = read_size(design, d)
     rotated, _ = next(rotation.rotations(design, size, model, EIGENVALUE_DIGITS))
     problem = part(rotated.problem)
-    assert rotated.source is not None
+    if rotated.source is None:
+        return rotated.widen(simulate_problem(problem, settings, reduce))
     found = simulate(*rotated.source, {size: problem}, settings, reduce=reduce)
     if found.refusals:
         raise found.refusals[size]

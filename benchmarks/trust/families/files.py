@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import multidescent as md
-from analytic import CalculatorError, Design, Gaussian, NoFormulaError
+from analytic import CalculatorError, Design, Gaussian
 
 from .. import designs, penalties
 from ..judging import Wrong, require
@@ -71,7 +71,5 @@ def saved_ridge_curves(request: Request) -> None:
     design = request.pick(penalties.gaussians, penalties.single_integral)(request)
     model = penalties.model(request, design, ridge=False)
     ridges = sorted({penalties.penalty(request, design) for _ in range(request.size(1, 2, 50))})
-    if not hasattr(md, "ridge_curve"):
-        raise NoFormulaError("there is no ridge_curve")
     method = request.pick("formula", "bounds")
     _round_trip(request.ask(md.ridge_curve, design, ridges, method=method, **model))
