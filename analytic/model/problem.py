@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -84,11 +85,12 @@ class Problem:
             groups = [Group(laws[j], 1, squares[j], tests[j], linear[j]) for j in fitted]
             np.fill_diagonal(cross := products[np.ix_(fitted, fitted)], ZERO)
         else:
-            totals = dict[tuple[Law, Exact | None], tuple[int, Exact]]()
+            alike = defaultdict[tuple[Law, Exact | None], list[Exact]](list)
             for j in fitted:
-                count, signal = totals.get((laws[j], tests[j]), (0, None))
-                totals[laws[j], tests[j]] = count + 1, signal + squares[j] if signal else squares[j]
-            groups = [Group(law, *total, test) for (law, test), total in totals.items()]
+                alike[laws[j], tests[j]].append(squares[j])
+            groups = [
+                Group(law, len(x), sum(x[1:], x[0]), test) for (law, test), x in alike.items()
+            ]
         scale = ONE / d**2 if model.normalized else ONE
         return cls(n, tuple(groups), model.noise_sd**2 + missed, omitted, scale, model, cross)
 

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ...exact import Exact
+from ...exact import ONE, Exact
 from ...model import Problem
 
 _ROUGH = 0.02  # of the range, by which it may be too long
+_NEAR_ONE = 10  # decades within which a signal is not worth rescaling
 _FINER = 2  # digits by which the second grid is better
 
 
@@ -72,7 +73,9 @@ class Spectrum:
 
     @cached_property
     def signal_unit(self) -> Exact:
-        return Exact(1, round(max(g.signal.log() for g in self.problem.groups) / math.log(10)))
+        signals = {id(group.signal): group.signal for group in self.problem.groups}.values()
+        power = round(max(signal.log() for signal in signals) / math.log(10))
+        return Exact(1, power) if abs(power) > _NEAR_ONE else ONE
 
     @cached_property
     def signals(self) -> Column:
