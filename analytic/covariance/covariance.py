@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from flint import arb_mat
+from flint import arb_mat, fmpq_mat
 
-from ..errors import InputError, LimitError
+from ..errors import InputError, LimitError, warn
 from ..exact import ONE, ZERO, Exact, inputs
 from . import eigenvalues, matrices, roundoff
 from .eigenvalues import Decomposition
@@ -188,19 +188,39 @@ class Covariance:
         frame[self._axes] = np.array(vectors.tolist(), dtype=object)[:, basis.kept]
         return frame
 
+    def _exact_rank(self, size: int) -> int:
+        block = np.frompyfunc(lambda x: inputs.rational("covariance", x).shifted(0), 1, 1)
+        return int(fmpq_mat(block(self.source[:size, :size]).tolist()).rank())
+
+    def _leading_rank(self, size: int) -> tuple[int, list[str]]:
+        """The rank of a leading block, and what to warn of."""
+        live = np.flatnonzero(self.matrix[:size, :size].any(axis=0))
+        most = min(self.rank, len(live))
+        dropped = min(len(live), int(self.matrix.any(axis=0).sum()) - self.rank)
+        if dropped:
+            given = Roundoff.of(self.source[self.source.astype(bool)])
+            in_noise = matrices.noise(self.matrix[np.ix_(live, live)], given)[1]
+            dropped = min(dropped, int((in_noise <= 1).sum()))
+        if (clear := len(live) - dropped) >= most:
+            return most, []
+        if self._exact_rank(len(self.matrix)) == self.rank:  # so the entries have no round-off
+            return self._exact_rank(size), []
+        return clear, [
+            f"the first {size} coordinates are taken to have rank {clear}, since their other "
+            "eigenvalues look like round-off, and the risk turns on that. To state the rank, pass "
+            "the leading block to Design.from_covariance"
+        ]
+
     def leading(self, size: int) -> Covariance:
-        """The block of the first coordinates. Its round-off is dropped as far as ours was."""
+        """The block of the first coordinates. It warns if its rank is in doubt."""
         if size == len(self.matrix):
             return self
         if (known := self._block) is None or len(known.matrix) != size:
-            live = np.flatnonzero(self.matrix[:size, :size].any(axis=0))
-            dropped = min(len(live), int(self.matrix.any(axis=0).sum()) - self.rank)
-            if dropped:
-                given = Roundoff.of(self.source[self.source.astype(bool)])
-                in_noise = matrices.noise(self.matrix[np.ix_(live, live)], given)[1]
-                dropped = min(dropped, int((in_noise <= 1).sum()))
-            rank = min(self.rank, len(live) - dropped)
-            self._block = known = Covariance(self.source[:size, :size], rank, saved=True)
+            rank, doubts = self._leading_rank(size)
+            known = Covariance(self.source[:size, :size], rank, saved=True)
+            known.doubts, self._block = doubts, known
+        for doubt in known.doubts:
+            warn(doubt)
         return known
 
     def square_root(self) -> np.ndarray:

@@ -30,7 +30,7 @@ def linked_step(before: Problem, after: Problem, risk: Value) -> Value | None:
         return None
     if after.d == before.d:  # Gaussian(0)
         return (risk * (after.scale / before.scale - 1)).labelled("a zero feature changes nothing")
-    if after.d < after.n and before.needs_variance:
+    if after.d < after.n - 1 and before.needs_variance:
         # V grows by (1 + V)/(n − d − 2), and the risk is scale·(noise·V + omitted).
         gain = Value(1) / (before.n - before.d - 2)
         slope = after.scale * after.noise * (1 + gain) / (before.scale * before.noise)

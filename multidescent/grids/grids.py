@@ -4,16 +4,19 @@ import difflib
 import inspect
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from analytic import CalculatorError, InputError, LimitError
+from analytic.arguments import ARGUMENTS
+from analytic.errors import warn
 from analytic.exact import inputs
 from montecarlo.engine import progress, workers
 
 MAX_POINTS = 10**6
+_MATRICES = {name for name, argument in ARGUMENTS.items() if argument.kind == "matrix"}
 _TASKS = 200
 
 Point = dict[str, Any]
@@ -29,6 +32,15 @@ def fixed(argument: Any) -> Any:
     return _Fixed(argument)
 
 
+def _is_row(thing: Any, length: int) -> bool:
+    entries = (
+        inputs.listing("a row", thing, MAX_POINTS)
+        if isinstance(thing, Sized) and inputs.is_listing(thing)
+        else []
+    )
+    return len(entries) == length > 1 and not inputs.is_listing(entries[0])
+
+
 def axes(grid: Mapping[str, Any] | None, keywords: Mapping[str, Any]) -> dict[str, list[Any]]:
     """The values of each parameter."""
     if grid is not None and not isinstance(grid, Mapping):
@@ -40,6 +52,8 @@ def axes(grid: Mapping[str, Any] | None, keywords: Mapping[str, Any]) -> dict[st
         listed = inputs.listing(name, values, MAX_POINTS) if inputs.is_listing(values) else [values]
         if not listed:
             raise InputError(f"the grid is empty: {name} must have at least one value; got none")
+        if name in _MATRICES and all(_is_row(row, len(listed)) for row in listed):
+            warn(f"each row of {name} is read as a diagonal; for one matrix, use md.fixed(...)")
         found[str(name)] = [v.content if isinstance(v, _Fixed) else v for v in listed]
     return found
 
