@@ -7,7 +7,7 @@ demo: .venv/has-package
 	@$(BIN)/multidescent demo
 
 test: .venv/has-test
-	$(BIN)/python -m pytest -n 2
+	$(BIN)/python -m pytest -n 2 --dist worksteal
 
 lint: .venv/has-lint
 	$(BIN)/ruff check .

@@ -153,12 +153,12 @@ def test_a_made_up_axis_has_steps_peaks_a_table_a_plot_and_a_file(monkeypatch, t
     assert md.load(tmp_path / "c.json") == curve
 
 
-def test_any_axis_sharpens_a_step_that_ten_digits_do_not_show():
-    design = Design.from_variances(2, [1, 2, 3, 4, 5, 6])
+def test_any_axis_sharpens_a_step_that_the_usual_digits_do_not_show():
+    design = Design.from_variances(1, [1, 2, 3])
     request = Request(Model(noise_sd=ZERO, signal_sd=ONE), "auto", None, Settings.read(1, 0))
 
     def place(design, model, k):
-        return Place(design, len(design), replace(model, signal_sd=1 + Exact(k, -20)))
+        return Place(design, len(design), replace(model, signal_sd=1 + Exact(k, -55)))
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(AXES, "k", axis := Axis("k", "k", place))

@@ -11,6 +11,7 @@ import click
 import analytic
 from analytic import Design, Gaussian, InputError, Mixture
 from analytic.arguments import ARGUMENTS
+from analytic.errors import warn
 from analytic.exact import inputs
 from analytic.model import MAX_FEATURES, Feature
 
@@ -83,7 +84,10 @@ def values(text: str) -> list[Any]:
 
 def load_design(path: Path) -> tuple[Design, dict[str, Any]]:
     """A saved design, with the model arguments and any `d` of a saved curve."""
-    saved = load(path)
+    saved, flags = load(path), click.get_current_context().params
+    stated = flags.get("ridge") or flags.get("ridges") or "ridge" not in flags
+    if isinstance(saved, Curve) and saved.axis == "ridge" and not stated:
+        warn(f"{path} runs along the penalty, so it is 0 here; give --ridge or --ridges")
     if not isinstance(saved, Curve):
         return saved, {}
     return saved.design, saved.arguments | {"d": saved.d}

@@ -208,3 +208,9 @@ def test_help_has_examples_and_imports_nothing_heavy(call):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Examples" in done.stdout
     assert not any(name in done.stderr for name in ("numpy", "sympy", "mpmath", "flint"))
+
+
+def test_a_curve_along_the_penalty_gives_no_one_penalty(call, capsys):
+    call("curve -n 9 --features gaussian --ridges 1,2 -o r.json")
+    assert run(["risk", "--design", "r.json"]) == 0
+    assert "runs along the penalty" in capsys.readouterr().err
