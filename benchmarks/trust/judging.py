@@ -89,7 +89,7 @@ def holds(value: Value, truth: arb) -> None:
 def has_digits(value: Value, digits: int, finer: Value) -> None:
     """It is as accurate as was asked, and what it prints is right to a unit of the last place."""
     overlap(value, finer)
-    if value.kind == "exact":
+    if value.kind == "exact" or finer == 0:  # an exact zero has no significant digit to reach
         return
     with ctx.workprec(8 * digits + 200):
         allowed = abs(point(value.value)) / arb(10) ** digits
