@@ -48,7 +48,7 @@ class Covariance:
     def __init__(self, matrix: Any, rank: int | None, *, saved: bool = False) -> None:
         self.source, epsilon = matrices.read("covariance", matrix)
         epsilon = _COARSEST if saved else epsilon
-        given = Roundoff.of(self.source[self.source.astype(bool)])
+        self._given = given = Roundoff.of(self.source[self.source.astype(bool)])
         self.matrix = matrices.symmetric("covariance", self.source, given, epsilon)
         size, self._levels = len(self.matrix), dict[int, Decomposition]()
         self._block: Covariance | None = None
@@ -140,7 +140,7 @@ class Covariance:
             if size > ANY_DIGITS_SIZE and size * (digits / _LEVELS[0]) ** 0.5 > MAX_REFINED_SIZE:
                 return
             if digits not in self._levels:
-                entries = np.frompyfunc(lambda x: inputs.rational("covariance", x), 1, 1)(block)
+                entries = matrices.exact(block)
                 self._levels[digits] = eigenvalues.refined(entries, self._float.vectors, digits)
             yield self._levels[digits]
 
@@ -189,8 +189,8 @@ class Covariance:
         return frame
 
     def _exact_rank(self, size: int) -> int:
-        block = np.frompyfunc(lambda x: inputs.rational("covariance", x).shifted(0), 1, 1)
-        return int(fmpq_mat(block(self.source[:size, :size]).tolist()).rank())
+        block = matrices.exact(self.source[:size, :size])
+        return int(fmpq_mat([[x.shifted(0) for x in row] for row in block]).rank())
 
     def _leading_rank(self, size: int) -> tuple[int, list[str]]:
         """The rank of a leading block, and what to warn of."""
@@ -198,8 +198,7 @@ class Covariance:
         most = min(self.rank, len(live))
         dropped = min(len(live), int(self.matrix.any(axis=0).sum()) - self.rank)
         if dropped:
-            given = Roundoff.of(self.source[self.source.astype(bool)])
-            in_noise = matrices.noise(self.matrix[np.ix_(live, live)], given)[1]
+            in_noise = matrices.noise(self.matrix[np.ix_(live, live)], self._given)[1]
             dropped = min(dropped, int((in_noise <= 1).sum()))
         if (clear := len(live) - dropped) >= most:
             return most, []

@@ -36,6 +36,11 @@ def read(name: str, matrix: Any) -> tuple[np.ndarray, float]:
     return exact, EPS
 
 
+def exact(source: np.ndarray) -> np.ndarray:
+    """Entries that `read` returned, as Exact."""
+    return np.frompyfunc(lambda x: inputs.rational("an entry", x), 1, 1)(source)
+
+
 def symmetric(name: str, source: np.ndarray, given: Roundoff, epsilon: float) -> np.ndarray:
     """The symmetric part in float64, if the rest is no more than computing and printing leave."""
     matrix = source.astype(float)

@@ -25,7 +25,7 @@ class Shift:
     @cached_property
     def exact(self) -> np.ndarray:
         """The symmetric part, as Exact."""
-        entries = np.frompyfunc(lambda x: inputs.rational("an entry", x), 1, 1)(self.source)
+        entries = matrices.exact(self.source)
         return entries if (self.source == self.source.T).all() else (entries + entries.T) / 2
 
     @cached_property

@@ -26,8 +26,14 @@ def _square(numbers: Iterable[Exact]) -> Exact:
     return sum((x * x for x in numbers), ZERO)
 
 
-def _posed(n: int, features: Sequence[Law], d: int, model: Model, *errors: Exact) -> Rotated:
-    relative, slip = errors or (ZERO, ZERO)
+def _posed(
+    n: int,
+    features: Sequence[Law],
+    d: int,
+    model: Model,
+    relative: Exact = ZERO,
+    slip: Exact = ZERO,
+) -> Rotated:
     return Rotated(
         Problem.of(n, features, d, model), relative, slip, source=(tuple(features), model)
     )

@@ -46,11 +46,11 @@ def residual(problem: Problem, digits: int | None) -> Value:
         total += problem.noise * max(0, n - problem.d)
     else:
         groups = tuple(Group(g.feature, g.count, ZERO, g.signal / g.count) for g in problem.groups)
-        signal = solve(Problem(n, groups, model=problem.model), digits)
-        total += Value(problem.ridge**2) * signal
+        signal = Problem(n, groups, model=problem.model)
+        total += Value(problem.ridge**2) * solve(signal, digits)
         if problem.noise:
             total += problem.noise * _squared_trace(problem, digits)
-        found = method_for(Problem(n, groups, model=problem.model))
+        found = method_for(signal)
         method = method if total.kind == "exact" or found is None else found.NAME
     shown = 15 if total.kind == "converged" and digits is None else inputs.digit_count(digits)
     return (total * problem.scale / n).labelled(method, shown)
