@@ -1,6 +1,7 @@
 """Laws, designs and model arguments, and the problem that they pose."""
 
 from . import rotation
+from .arrays import Arrays, Scaled
 from .design import MAX_FEATURES, MAX_SAMPLES, Design, eigenfeatures, feature_runs, with_covariance
 from .features import Feature, Gaussian, Mixture, as_feature
 from .law import SAVED, Component, Law, read_law
@@ -12,5 +13,5 @@ __all__ = [
     "Component", "Design", "Feature", "Gaussian", "Group", "LEAST_SQUARES", "Law", "MAX_FEATURES",
     "MAX_SAMPLES", "Mixture", "Model", "OPTIMAL", "Problem", "RIDGE", "SAVED", "SHIFT", "Scope",
     "as_feature", "eigenfeatures", "feature_runs", "read_law", "read_size", "rotation",
-    "with_covariance",
+    "with_covariance", "Arrays", "Scaled",
 ]  # fmt: skip

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -75,6 +75,11 @@ class Design:
         for doubt in matrix.doubts:
             warn(doubt)
         return with_covariance(cls(n, eigenfeatures(matrix)), matrix)
+
+    @property
+    def laws(self) -> Sequence[Law]:
+        """`features`, as a sequence that need not hold an object for each."""
+        return self.features
 
     @property
     def covariance(self) -> Covariance | None:

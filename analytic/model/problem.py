@@ -13,6 +13,7 @@ import numpy as np
 from ..covariance import Shift
 from ..errors import InputError, NoFormulaError
 from ..exact import ONE, ZERO, Exact, Number, inputs
+from .arrays import Arrays, Scaled
 from .design import Design
 from .features import Gaussian, Mixture
 from .law import Law
@@ -102,6 +103,17 @@ class Problem:
     def d(self) -> int:
         """The number of features that count towards the threshold."""
         return sum(group.count for group in self.groups)
+
+    @cached_property
+    def arrays(self) -> Arrays:
+        groups = self.groups
+        return Arrays(
+            Scaled.of([group.feature.variance for group in groups]),
+            np.array([group.count for group in groups], dtype=float),
+            Scaled.of([group.signal for group in groups]),
+            None if groups[0].test is None else Scaled.of([group.weight for group in groups]),
+            Scaled.of([g.linear for g in groups]) if any(g.linear for g in groups) else None,
+        )
 
     @cached_property
     def laws(self) -> tuple[Law, ...]:

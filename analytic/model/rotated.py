@@ -3,6 +3,7 @@
 docs/derivations.md derives the bound.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ class Rotated:
     slip: Exact = ZERO
     drift: Exact = ZERO
     spill: Exact = ZERO
-    source: tuple[tuple[Law, ...], Model] | None = None
+    source: tuple[Sequence[Law], Model] | None = None
 
     def widen(self, result: Value, *, proved: bool = False) -> Value:
         """The result with the error of the eigenbasis added."""

@@ -34,9 +34,7 @@ def _posed(
     relative: Exact = ZERO,
     slip: Exact = ZERO,
 ) -> Rotated:
-    return Rotated(
-        Problem.of(n, features, d, model), relative, slip, source=(tuple(features), model)
-    )
+    return Rotated(Problem.of(n, features, d, model), relative, slip, source=(features, model))
 
 
 def _turned(matrix: Covariance, basis: Eigenbasis, n: int, model: Model) -> Rotated | None:
@@ -73,7 +71,7 @@ def rotations(
     """
     n, matrix = design.n, design.covariance
     if matrix is None:
-        yield _posed(n, design.features, d, model), 0
+        yield _posed(n, design.laws, d, model), 0
         return
     SCOPE.require("the rotation of a covariance", (), model)
     lists = model.test_covariance is not None or isinstance(model.signal_sd, tuple)
@@ -82,7 +80,7 @@ def rotations(
             yield _posed(n, list(map(Gaussian.from_variance, matrix.diagonal)), d, model), 0
         else:
             beta = None if model.beta is None else matrix.rotated(model.beta, None)
-            yield _posed(n, design.features, d, replace(model, beta=beta)), 0
+            yield _posed(n, design.laws, d, replace(model, beta=beta)), 0
         return
     block = matrix.leading(d)
     general = lists or (model.omitted_signal and any(model.squares(len(design))[d:]))
