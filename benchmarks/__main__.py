@@ -5,7 +5,17 @@ from importlib import import_module
 
 from . import trust
 
-PARTS = ("moments", "formulas", "ridge", "simulation", "front", "calibration", "designs", "trust")
+PARTS = (
+    "moments",
+    "formulas",
+    "spectrum",
+    "ridge",
+    "simulation",
+    "front",
+    "calibration",
+    "designs",
+    "trust",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")

@@ -1,4 +1,4 @@
-"""A risk with a penalty, a curve along it and the best one, in plain draws."""
+"""A curve along the penalty, and the best one, in plain draws."""
 
 import numpy as np
 
@@ -16,8 +16,6 @@ def design() -> md.Design:
 def main() -> None:
     ridges, beta = np.geomspace(1e-6, 1e3, 50), np.arange(1, 1001) ** -0.5
     calls = {
-        "one risk, Gaussian β": lambda: md.risk(design(), ridge=0.01, signal_sd=1),
-        "one risk, fixed β": lambda: md.risk(design(), ridge=0.01, beta=beta),
         "50 penalties, Gaussian β": lambda: md.ridge_curve(design(), ridges, signal_sd=1),
         "50 penalties, fixed β": lambda: md.ridge_curve(design(), ridges, beta=beta),
         "the best penalty, fixed β": lambda: md.optimal_ridge(design(), beta=beta),

@@ -20,8 +20,8 @@ from analytic.model.problem import Group, Problem
 from analytic.model.reading import Model
 from analytic.risks import inequalities, steps
 from analytic.risks.methods import one_feature, spectrum, two_mixtures
-from analytic.risks.spectral import sums
-from analytic.risks.spectral.arrays import Balls, Floats
+from analytic.risks.spectral import quadrature, sums
+from analytic.risks.spectral.arrays import Floats
 from analytic.risks.spectral.grid import Grid, Spectrum
 from tests.helpers import close, gaussians, holds, mp, overlap
 
@@ -228,7 +228,7 @@ class TestSpectrum:
     def test_grids_that_agree_by_chance_leave_an_error(self, monkeypatch):
         same = Spectrum(self.EQUAL).grids(6, 4.5)[0]
         monkeypatch.setattr(Spectrum, "grids", lambda *_: [same, same])
-        monkeypatch.setattr(spectrum, "_FLOAT_DIGITS", 0)
+        monkeypatch.setattr(quadrature, "FLOAT_DIGITS", 0)
         assert holds(spectrum.compute(self.EQUAL, 1), self.RISK)
 
     def test_the_two_grids_share_no_node(self):
@@ -236,7 +236,7 @@ class TestSpectrum:
         assert 0.1 < (second.log_scale - first.log_scale) / first.step < 0.9
 
     def test_a_sum_that_is_lost_is_refused(self, monkeypatch):
-        monkeypatch.setattr(spectrum, "integrate", lambda *_: arb.nan())
+        monkeypatch.setattr(quadrature, "integrate", lambda *_: arb.nan())
         with pytest.raises(LimitError, match="did not reach"):
             spectrum.compute(self.EQUAL, 3)
 
@@ -245,14 +245,13 @@ class TestSpectrum:
         assert overlap(spectrum.compute(case, 2), one_feature.compute(case, 10))
 
     def test_refusals(self, monkeypatch):
-        monkeypatch.setattr(spectrum, "integrate", None)  # refused before any long work
+        monkeypatch.setattr(quadrature, "integrate", None)  # refused before any long work
         with pytest.raises(LimitError, match="at most 300"):
             spectrum.compute(self.EQUAL, 301)
         with pytest.raises(LimitError, match="grid entries"):
             analytic.risk(Design.from_variances(2, range(1, 300)), digits=300)
-        for arrays in (Floats, Balls):
-            with pytest.raises(LimitError, match="grid entries"):
-                arrays.check_size(Grid(0, 1, range(1000), 2, range(1)), 30_000, 53)
+        with pytest.raises(LimitError, match="grid entries"):
+            Floats().rows(Spectrum(self.EQUAL).table, Grid(0, 1, range(10**8), 2, range(1, 2)))
 
 
 class TestTwoMixtures:

@@ -1,7 +1,6 @@
 """The quadrature behind the risk of a Gaussian spectrum. docs/derivations.md derives it."""
 
-from .arrays import Balls, Floats
 from .grid import Spectrum
-from .sums import integrate
+from .quadrature import NAME, in_balls, in_floats
 
-__all__ = ["Balls", "Floats", "Spectrum", "integrate"]
+__all__ = ["NAME", "Spectrum", "in_balls", "in_floats"]

@@ -10,17 +10,10 @@ import numpy as np
 from flint import acb, acb_mat, acb_poly, arb, arb_poly
 
 from ... import progress
-from ...errors import LimitError
 from ...exact import Exact, balls
-from .grid import Column, Grid
-
-
-def _check(size: float, limit: float, advice: str) -> None:
-    if size > limit:
-        raise LimitError(
-            f"this spectrum needs {size:.1e} grid entries, and the limit for time and memory is "
-            f"{limit:.0e}. {advice}, or use analytic.risk_bounds"
-        )
+from ...model import Problem
+from .grid import Grid
+from .rows import Rows, Table, check_size
 
 
 class Tracked:
@@ -61,14 +54,18 @@ class Tracked:
 class Floats:
     """float64. Its rounding error is estimated from the size of the terms that cancel."""
 
-    @staticmethod
-    def check_size(grid: Grid, groups: int, bits: int) -> None:
-        _check(len(grid.steps) * groups, 2e7, "Round the variances so that more are equal")
+    def rows(self, table: Table, grid: Grid) -> Rows:
+        rows = table.floats(grid.depth, grid.pole, grid.window)
+        check_size(
+            len(grid.steps) * len(rows.counts),
+            2e7,
+            "grid entries",
+            "Narrow the range of the variances",
+        )
+        return rows
 
     def numbers(self, values: Iterable[Exact | float]) -> Any:
-        if isinstance(values, Column):
-            return values.floats
-        return np.array([float(value) for value in values])
+        return np.array(values, dtype=float)
 
     def sized(self, values: Any) -> Tracked:
         return Tracked(values, abs(values))
@@ -110,9 +107,15 @@ class Balls:
     """Arb at the current precision, in NumPy arrays of objects. It tracks its own rounding."""
 
     @staticmethod
-    def check_size(grid: Grid, groups: int, bits: int) -> None:
+    def check_size(grid: Grid, problem: Problem, bits: int) -> None:
+        groups = len(problem.groups)
         size = len(grid.steps) * (groups + 10) * (1 + bits / 500) * (1 + len(grid.arcs) / 100)
-        _check(size, 4e6, "Ask for fewer digits, narrow the range of the variances")
+        check_size(
+            size, 4e6, "grid entries", "Ask for fewer digits, narrow the range of the variances"
+        )
+
+    def rows(self, table: Table, grid: Grid) -> Rows:
+        return table.exact()
 
     def numbers(self, values: Iterable[Exact | float]) -> Any:
         return np.array(
@@ -163,6 +166,7 @@ def _float_signs(count: int) -> np.ndarray:
         return np.array([float(weight) for weight in _signs(count)])
 
 
+@lru_cache(maxsize=2)
 def _sign_matrix(count: int) -> np.ndarray:
     longest = max(1024, 1 << count.bit_length())
     weights = _float_signs(longest)[longest - count : longest + count - 1]

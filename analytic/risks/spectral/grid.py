@@ -3,24 +3,27 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ...exact import ONE, Exact
 from ...model import Problem
+from .rows import FLOAT_SPAN, Table
 
 _ROUGH = 0.02  # of the range, by which it may be too long
-_NEAR_ONE = 10  # decades within which a signal is not worth rescaling
+_ROUGH_DEPTH = 6  # of the compression by which a grid is laid
 _FINER = 2  # digits by which the second grid is better
+_OFFSETS = np.sort(np.outer([-1, 1], [0.1, 0.4, 1.6, 6, 25, 100, 2e3, 1e5, 1e8]).ravel())
+_CUTS, _SAMPLES = np.linspace(0, 1, 13), np.linspace(0, 1, 24)
+_STRIPS = np.geomspace(0.005, 3.0, 60)
 
 
 @dataclass(frozen=True)
 class Grid:
     """t = exp(step·k) for k in `steps`, and z = exp(iπk/`circle`) for k in `arcs`.
 
-    Both are in units in which every variance is multiplied by exp(`log_scale`).
+    Both are in units in which every variance is multiplied by exp(`log_scale`). In float64 the
+    variances are compressed to exp(−`depth`), and clipped to exp(±`window`).
     """
 
     log_scale: float
@@ -28,58 +31,48 @@ class Grid:
     steps: range
     circle: int
     arcs: range
+    depth: float = math.inf
+    window: float = math.inf
+
+    @property
+    def pole(self) -> complex:
+        """The log s nearest to the real axis at which some 1 + z·s is zero."""
+        return complex(-self.log_scale, math.pi * (1 - self.arcs[-1] / self.circle))
 
 
-def _crossing(decreasing: Callable[[float], float], start: float, share: float = 0.0) -> float:
-    """Where a decreasing function passes zero, or beyond by this `share` of the way there."""
-    direction, reach = math.copysign(1.0, decreasing(start)), 0.25
-    while decreasing(start + direction * reach) * direction > 0:
-        reach *= 2
-    low, high = sorted((start, start + direction * reach))
-    while high - low > max(1e-3, share * abs((low + high) / 2 - start)):
-        middle = (low + high) / 2
-        low, high = (middle, high) if decreasing(middle) > 0 else (low, middle)
-    return high if direction > 0 else low
+def _crossings(decreasing: Callable[[Any], Any], starts: Any, share: float = 0.0) -> np.ndarray:
+    """Where each row of a decreasing function passes zero, or beyond by this `share` of the way."""
+    lanes, points = np.arange(len(starts)), starts[:, None] + _OFFSETS
+    while True:
+        after = (decreasing(points) > 0).sum(axis=1).clip(1, points.shape[1] - 1)
+        low, high = points[lanes, after - 1], points[lanes, after]
+        if (high - low <= np.maximum(1e-3, share * abs(low - starts))).all():
+            return np.where(high > starts, high, low)
+        points = low[:, None] + (high - low)[:, None] * _CUTS
 
 
-class Column(list[Any]):
-    """Exact numbers, converted to float64 once for all the grids."""
-
-    @classmethod
-    def of(cls, numbers: list[Exact], unit: Exact) -> "Column":
-        return cls(numbers if unit == 1 else (number / unit for number in numbers))
-
-    @cached_property
-    def floats(self) -> np.ndarray:
-        return np.array([float(number) for number in self])
+def _crossing(decreasing: Callable[[Any], Any], start: float, share: float = 0.0) -> float:
+    return float(_crossings(decreasing, np.array([start]), share)[0])
 
 
 class Spectrum:
-    """A problem's distinct variances and its penalty, in units of a power of ten near the largest.
+    """A problem, and the grids for it.
 
-    With `squared_trace`, the grid is for E tr(AAᵀ + λ)⁻² in place of the risk.
+    With `squared_trace`, they are for E tr(AAᵀ + λ)⁻² in place of the risk. Without
+    `compress` every variance is summed, which checks the compression.
     """
 
-    def __init__(self, problem: Problem, squared_trace: bool = False) -> None:
-        self.problem, self.squared_trace, groups = problem, squared_trace, problem.groups
-        logs = np.array([group.feature.variance.log() for group in groups])
-        power = round(logs.max() / math.log(10))
-        self.unit, self._logs = Exact(1, power), logs - power * math.log(10)
-        self.variances = Column.of([group.feature.variance for group in groups], self.unit)
-        self.ridge = problem.ridge / self.unit
-        self._log_ridge = self.ridge.log()
-        self.counts = Column(group.count for group in groups)
-        self.span = float(np.ptp([*self._logs, *[self._log_ridge] * bool(self.ridge)]))
+    def __init__(
+        self, problem: Problem, squared_trace: bool = False, compress: bool = True
+    ) -> None:
+        self.problem, self.squared_trace, self.table = problem, squared_trace, Table(problem)
+        self._compress = compress
+        self._logs, self._counts = self.table.rough(_ROUGH_DEPTH + math.log(problem.n))
 
-    @cached_property
-    def signal_unit(self) -> Exact:
-        signals = {id(group.signal): group.signal for group in self.problem.groups}.values()
-        power = round(max(signal.log() for signal in signals) / math.log(10))
-        return Exact(1, power) if abs(power) > _NEAR_ONE else ONE
-
-    @cached_property
-    def signals(self) -> Column:
-        return Column.of([group.signal for group in self.problem.groups], self.signal_unit)
+    @property
+    def is_wide(self) -> bool:
+        """Whether float64 holds it only once it is clipped."""
+        return self.table.span >= FLOAT_SPAN
 
     @property
     def levels(self) -> list[float]:
@@ -88,85 +81,96 @@ class Spectrum:
         Across a wide gap of scale, the terms cancel unless the circle lies on the right side of it.
         """
         n = self.problem.n
-        return [n + 0.5, n - 0.5, n - 1.5] if self.ridge else [n - 1.5, n - 0.5, n + 0.5]
+        return [n + 0.5, n - 0.5, n - 1.5] if self.problem.ridge else [n - 1.5, n - 0.5, n + 0.5]
 
     def _penalty(self, u: Any) -> Any:
         """λt at t = exp(u)."""
-        return np.exp(np.minimum(u + self._log_ridge, 700))
+        return np.exp(np.minimum(u + self.table.log_ridge, 700))
 
-    def _above(self, counts: np.ndarray, u: float) -> float:
+    def _sum(self, term: Callable[[Any], Any], counts: np.ndarray, u: Any) -> Any:
+        """Σ count·term(log(ts)) at t = exp(u), with a row of counts for each row of u."""
+        return (term(np.asarray(u)[..., None] + self._logs) @ counts[..., None])[..., 0]
+
+    def _above(self, counts: np.ndarray, u: Any) -> Any:
         """t·L′(t), which counts the variances above 1/t."""
-        return float(counts @ self._shares(u) + self._penalty(u))
+        return self._sum(lambda x: 1 + np.tanh(x / 2), counts, u) / 2 + self._penalty(u)
 
-    def _shares(self, u: float) -> np.ndarray:
-        """ts/(1 + ts) at t = exp(u)."""
-        return (1 + np.tanh((u + self._logs) / 2)) / 2
+    def _curvature(self, u: Any) -> Any:
+        """Σ ts/(1 + ts)², which the compression may leave a little below 0."""
+        return abs(self._sum(lambda x: 1 - np.tanh(x / 2) ** 2, self._counts, u)) / 4
 
-    def _curvature(self, u: float) -> float:
-        shares = self._shares(u)
-        return float(self.counts.floats @ (shares * (1 - shares)))
+    def _bend(self, u: float) -> float:
+        """The second derivative of L in log t."""
+        return float(self._curvature([u])[0] + self._penalty(u))
 
     def largest_exponent(self, saddle: float) -> float:
         """About n·|log t| over the hump, which is narrow except where d is near n."""
-        n, bend = self.problem.n, self._curvature(saddle) + self._penalty(saddle)
+        n, bend = self.problem.n, self._bend(saddle)
         return 4 * math.sqrt(n) + n / 2 / math.sqrt(1 + bend)
 
-    def _extent(
-        self, counts: np.ndarray, power: float, depths: tuple[float, float], start: float
-    ) -> list[list[float]]:
-        """For each depth, the range and the longest step for t^power·exp(−L(t)/2)."""
+    def _extents(
+        self, counts: np.ndarray, powers: np.ndarray, depths: tuple[float, float], start: float
+    ) -> list[tuple[float, float, float]]:
+        """For each depth, a range and a step that serve every row's t^power·exp(−L(t)/2)."""
 
-        def height(u: float) -> float:
-            x = u + self._logs
-            damping = np.maximum(x, 0) + np.log1p(np.exp(-abs(x)))  # quicker than logaddexp
-            return power * u - float(counts @ damping + self._penalty(u)) / 2
+        def height(u: Any) -> Any:
+            damping = self._sum(lambda x: np.maximum(x, 0) + np.log1p(np.exp(-abs(x))), counts, u)
+            return powers * u - (damping + self._penalty(u)) / 2
 
-        peak = _crossing(lambda u: power - self._above(counts, u) / 2, start)
+        def slope(u: Any) -> Any:
+            return powers - self._above(counts, u) / 2
+
+        peaks = _crossings(slope, np.full(len(counts), start))
+        peak = peaks[:, None]
         top, depth = height(peak), depths[1]
-        left = _crossing(lambda u: top - depth - height(min(u, peak)), peak, _ROUGH)
-        right = _crossing(lambda u: height(max(u, peak)) - top + depth, peak, _ROUGH)
+        left = _crossings(lambda u: top - depth - height(np.minimum(u, peak)), peaks, _ROUGH)
+        right = _crossings(lambda u: height(np.maximum(u, peak)) - top + depth, peaks, _ROUGH)
+        ends, penalised = np.column_stack([left, right]), bool(self.problem.ridge)
         # At distance y from the real axis the integrand grows by at most cos(y/2)^(−2·curvature),
         # and by exp(λt(1 − cos y)/2), which sets in near the right end.
-        edge = right - np.linspace(0, min(5, right - peak), 8 * bool(self.ridge))
-        samples = np.concatenate([np.linspace(left, right, 24), [peak], edge])
-        drops, bends = np.array([(height(u) - top, self._curvature(u) + 0.5) for u in samples]).T
-        y = np.geomspace(0.005, 1.3 if self.ridge else 3.0, 60)[:, None]
-        lift = self._penalty(samples) * (1 - np.cos(y)) / 2 - 2 * bends * np.log(np.cos(y / 2))
-        growth = (drops + lift).max(axis=1)
+        edge = right[:, None] - np.outer(
+            np.minimum(5, right - peaks), _SAMPLES[: 24 * penalised : 3]
+        )
+        samples = np.hstack([left[:, None] + np.outer(right - left, _SAMPLES), peak, edge])
+        y = _STRIPS[(1.3 if penalised else np.pi) > _STRIPS, None]
+        drops, bends = (height(samples) - top).ravel(), self._curvature(samples).ravel() + 0.5
+        lift = self._penalty(samples.ravel()) * (1 - np.cos(y)) / 2
+        growth = (drops + lift - 2 * bends * np.log(np.cos(y / 2))).max(axis=1)
         coarse, fine = (float((2 * np.pi * y[:, 0] / (x + 2 * growth)).max()) for x in depths)
         # The coarser is shorter too, so that truncation shows. The logarithm is concave.
-        inner = [
-            x + (depth - depths[0]) / (power - self._above(counts, x) / 2) for x in (left, right)
-        ]
-        return [[*inner, coarse], [left, right, fine]]
+        inner = ends + (depth - depths[0]) / slope(ends)
+        return [(inner.min(), inner.max(), coarse), (ends.min(), ends.max(), fine)]
 
     def grids(self, digits: int, level: float) -> list[Grid]:
         """Two grids that share no node, so that their rounding differs too. The second is finer."""
-        problem, counts = self.problem, self.counts.floats
-        saddle = _crossing(lambda u: level - self._above(counts, u), 0.0)
-        depth, power = digits * math.log(10) + 5, (problem.n - 1) / 2
-        leftmost, rightmost = counts.copy(), counts.copy()
-        leftmost[self._logs.argmax()] += 4
-        rightmost[self._logs.argmin()] += 0 if problem.needs_variance or self.ridge else 2
-        shapes = [(leftmost, power), (rightmost, power + 1), (counts, power)]
-        shapes += [(rightmost, power + 2)] * self.squared_trace
-        finer = depth + _FINER * math.log(10)
-        extents = [self._extent(*shape, (depth, finer), saddle) for shape in shapes]
-        found = []
-        for variant, reached in enumerate((depth, finer)):
-            lefts, rights, steps = zip(*(extent[variant] for extent in extents), strict=True)
-            scale = saddle + variant * (step := min(steps)) / math.pi
-            first, last = (min(lefts) - scale) / step, (max(rights) - scale) / step
-            nodes = range(math.floor(first), math.ceil(last) + 1)
-            found.append(Grid(scale, step, nodes, *self._circle(scale, reached, variant)))
+        problem, counts = self.problem, np.tile(self._counts, (3 + self.squared_trace, 1))
+        saddle = _crossing(lambda u: level - self._above(self._counts, u), -self.table.ends[1])
+        # The terms that reach farthest to the left, none, and those farthest to the right.
+        counts[0, self._logs.argmax()] += 4
+        counts[2:, self._logs.argmin()] += 0 if problem.needs_variance or problem.ridge else 2
+        powers = (problem.n - 1) / 2 + np.array([0, 0, 1, 2])[: len(counts), None]
+        depth = digits * math.log(10) + 5
+        depths, found = (depth, depth + _FINER * math.log(10)), []
+        for variant, (left, right, step) in enumerate(
+            self._extents(counts, powers, depths, saddle)
+        ):
+            scale, reached = saddle + variant * step / math.pi, depths[variant]
+            nodes = range(math.floor((left - scale) / step), math.ceil((right - scale) / step) + 1)
+            window = FLOAT_SPAN / 2 - 10 * (1 - variant) if self.is_wide else math.inf
+            circle = self._circle(scale, reached, variant)
+            found.append(
+                Grid(scale, step, nodes, *circle, reached if self._compress else math.inf, window)
+            )
         return found
 
     def _circle(self, scale: float, depth: float, variant: int) -> tuple[int, range]:
         # The circle aliases coefficients `circle` apart, which Bennett's inequality bounds.
-        v = self._curvature(scale) + self._penalty(scale) + 0.1
-        reach = _crossing(lambda x: depth + 5 - (v + x) * math.log1p(x / v) + x, 0.0) + 6
-        degree = math.inf if self.ridge else self.problem.d + 2
-        circle = 2 * math.ceil(min(reach, degree) / 2) + 2 * variant
+        v = self._bend(scale) + 0.1
+        reach = depth + math.sqrt(2 * v * (depth + 5))
+        for _ in range(4):  # Newton's steps on a convex function, which end above its zero
+            reach = (depth + 5 + reach) / math.log1p(reach / v) - v
+        degree = math.inf if self.problem.ridge else self.problem.d + 2
+        circle = 2 * math.ceil(min(reach + 6, degree) / 2) + 2 * variant
         # |exp L(z)| falls at least as fast as exp(−v(1 − cos θ)), so far arcs are left out.
         angle = math.acos(max(-1.0, 1 - (depth + 10) / max(v - 2, 1e-9)))
         return circle, range(1, math.ceil(angle / math.pi * circle), 2)

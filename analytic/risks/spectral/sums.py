@@ -5,14 +5,13 @@ With w_k = s_k/(1 + t·s_k), c_k = 1/(1 + z·s_k), h_k = w_k·c_k and H = λ + �
 own_j = ⟨h_j, H − h_j⟩. ⟨a, b⟩ is the integral over t₁ and t₂, and [·] the one around z = 0.
 """
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb
 
 from ... import progress
-from ...exact import ONE, Exact, balls
+from ...exact import balls
 from .arrays import Balls, Floats
 from .grid import Grid, Spectrum
 
@@ -32,9 +31,10 @@ class _Sums:
 
     def __init__(self, spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> None:
         n, self.arrays, sized = spectrum.problem.n, arrays, arrays.sized
+        self.rows = rows = arrays.rows(spectrum.table, grid)
         (self.scale,) = np.exp(arrays.numbers([grid.log_scale]))
-        (self.ridge,) = arrays.numbers([spectrum.ridge]) * self.scale
-        s, m = arrays.numbers(spectrum.variances) * self.scale, arrays.numbers(spectrum.counts)
+        (self.ridge,) = arrays.numbers([rows.ridge]) * self.scale
+        s, m = arrays.numbers(rows.variances) * self.scale, arrays.numbers(rows.counts)
         rest, share = 1 / (1 + s), s / (1 + s)
 
         (h,) = arrays.numbers([grid.step])
@@ -113,7 +113,7 @@ class _Sums:
         terms = self.pairs * paired.sum() - (self.own * paired * 4).sum()
         terms = terms + (self.arrays.signed_product(kernels, c * c) * (2 * c * c)).sum()
         for k in progress.track(range(len(cross)), "test covariance"):
-            alone = self.arrays.numbers(int(j == k) for j in range(len(cross)))[:, None]
+            alone = self.arrays.numbers([int(j == k) for j in range(len(cross))])[:, None]
             terms = terms + self.moved(2 * cross[:, k, None], self.slopes(alone))
         return terms
 
@@ -127,33 +127,28 @@ class _Sums:
         return (slopes.pairs * self.z + edge * 2) * -1
 
 
-def _in_units(arrays: Floats | Balls, numbers: Sequence[Exact]) -> tuple[Any, arb]:
-    """A column of numbers no larger than 1, and their unit."""
-    unit = max(map(abs, numbers)) or ONE
-    return arrays.numbers(x / unit for x in numbers)[:, None], balls.ball(unit)
-
-
 def integrate(spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> arb:
     """bias + noise·V on one grid, with its rounding error as the radius."""
-    sums, problem = _Sums(spectrum, grid, arrays), spectrum.problem
-    groups, per_unit = problem.groups, sums.scale / balls.ball(spectrum.unit)
+    sums, problem, table = _Sums(spectrum, grid, arrays), spectrum.problem, spectrum.table
+    rows, per_unit = sums.rows, sums.scale / balls.ball(table.unit)
     if spectrum.squared_trace:
         return sums.total(sums.squared_trace()) * per_unit**2
     tau, test = sums.s, 1 / per_unit
-    if groups[0].test is not None:
-        tau, test = _in_units(arrays, [group.weight for group in groups])
+    if rows.tests is not None:
+        tau, test = arrays.numbers(rows.tests)[:, None], balls.ball(table.test_unit)
     total = arb(0)
     if problem.needs_variance:
         variance = sums.total(sums.moved(sums.m * tau, sums.slopes()))
         total += balls.ball(problem.noise) * variance * test * per_unit
     if problem.needs_bias:  # c_j + s_j·∂c_j/∂s_j = c_j²
-        signal, unit = arrays.numbers(spectrum.signals)[:, None], balls.ball(spectrum.signal_unit)
+        signal = arrays.numbers(rows.signals)[:, None]
         terms = sums.kept(signal * tau * sums.c * sums.c) + sums.moved(signal, sums.slopes(tau))
-        total += sums.total(terms) * unit * test
-        if any(group.linear for group in groups):
-            linear, unit = _in_units(arrays, [group.linear for group in groups])
-            total += sums.total(sums.kept(linear * sums.c)) * unit
+        total += sums.total(terms) * balls.ball(table.signal_unit) * test
+        if rows.linears is not None:
+            linear = arrays.numbers(rows.linears)[:, None]
+            total += sums.total(sums.kept(linear * sums.c)) * balls.ball(table.linear_unit)
         if problem.cross is not None and problem.cross.any():
-            cross, unit = _in_units(arrays, list(problem.cross.flat))
-            total += sums.total(sums.crossed(cross.reshape(problem.cross.shape))) * unit
+            unit = max(map(abs, problem.cross.flat))
+            cross = arrays.numbers([x / unit for x in problem.cross.flat])
+            total += sums.total(sums.crossed(cross.reshape(problem.cross.shape))) * balls.ball(unit)
     return total

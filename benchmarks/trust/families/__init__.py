@@ -1,6 +1,6 @@
-"""The families of requests. They use the product's public names alone."""
+"""The families of requests. All but one use the product's public names alone."""
 
-from . import bounds, covariances, files, formulas, ridge, simulations, verdicts
+from . import bounds, covariances, files, formulas, ridge, simulations, spectra, verdicts
 from .registry import FAMILIES
 
 __all__ = [
@@ -11,5 +11,6 @@ __all__ = [
     "formulas",
     "ridge",
     "simulations",
+    "spectra",
     "verdicts",
 ]
