@@ -47,7 +47,7 @@ def _blocks(variances: np.ndarray, weights: np.ndarray) -> list[_Block]:
     known, blocks = iter(_remembered), []
     for at in range(0, len(variances), _BLOCK):
         rows, old = (variances[at : at + _BLOCK], weights[:, at : at + _BLOCK]), next(known, None)
-        same = old is not None and all(map(np.array_equal, rows, old))
+        same = old is not None and all(map(np.array_equal, rows, old[:2]))
         blocks.append(old if old is not None and same else _block(*rows))
     _remembered = blocks
     return blocks

@@ -121,14 +121,13 @@ class Table:
             if len(variances) * (1 + (arrays.tests is not None)) < len(arrays.counts):
                 rows = self._spread(variances, weights)
         low, high = np.exp(pole.real + np.array([-window, window]))
-        ridge = max(float(self.ridge), low) if self.ridge else 0.0
-        return rows._replace(ridge=ridge, variances=rows.variances.clip(low, high))
+        return rows._replace(ridge=self.ridge, variances=rows.variances.clip(low, high))
 
     def _spread(self, variances: np.ndarray, weights: np.ndarray) -> Rows:
         arrays, counts, tests = self.problem.arrays, weights[0], None
         per_signal = float(arrays.signals.unit / self.signal_unit)
         signals = weights[1] * per_signal
-        linears = arrays.linears and weights[2] * float(arrays.linears.unit / self.linear_unit)
+        linears: Any = arrays.linears and weights[2] * float(arrays.linears.unit / self.linear_unit)
         if arrays.tests is not None:
             seen, heard = weights[-2:] * float(arrays.tests.unit / self.test_unit)
             counts = np.concatenate([seen, counts - seen])

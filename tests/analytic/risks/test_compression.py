@@ -89,6 +89,17 @@ def test_a_clipped_feature_that_matters_is_not_answered():
     assert fast(posed(12, [1] * 30 + ["1e-280"], noise_sd=0, beta=[0] * 30 + [1])) is None
 
 
+def test_the_error_of_clipping_joins_the_result():
+    problem = posed(12, [1] * 30 + ["1e-280"], beta=[0] * 30 + [10**12])
+    found = fast(problem, 3)
+    assert abs(found.value - mp.mpf(12) / 17) > 1e-12 and holds(found, mp.mpf(12) / 17)
+
+
+def test_a_spectrum_that_cannot_be_clipped_leaves_float64(monkeypatch):
+    monkeypatch.setattr(Table, "can_clip", lambda *_: False)
+    assert fast(posed(12, [1] * 30 + ["1e-280"])) is None
+
+
 def test_features_at_the_threshold_are_not_clipped():
     """Their ratios decide the risk, whatever level they are clipped at."""
     only = [0] * 9 + [1]
