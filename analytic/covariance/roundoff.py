@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..exact import ZERO, Exact, inputs
+from ..exact import Exact, Runs, inputs
 
 EPS, EPS32 = float(np.finfo(float).eps), float(np.finfo(np.float32).eps)
 NEGLIGIBLE = 1e-5  # the largest share of the top variance that a stated rank may drop unasked
@@ -18,6 +18,7 @@ _SAMPLE = 500  # entries that stand for a long list
 _STRIDE = 2**31 - 1  # a prime, so that the sample does not keep to a diagonal
 _TYPED_DIGITS = 3  # people type so many digits; more were printed by a program
 _MANY_ENTRIES, _MANY_VARIANCES = 6, 3
+_LONGEST = 10**6  # round-off grows with the length of a list, but not with multiplicities
 _GAP = 100  # between the variances that count and those that are round-off
 
 
@@ -89,37 +90,43 @@ class Roundoff:
         return cls(max(relative, EPS32 if single else EPS), absolute)
 
 
-def _round_off(variances: Sequence[Exact]) -> int:
+def _growth(variances: Runs) -> float:
+    return 8 * min(len(variances), _LONGEST) ** 0.5
+
+
+def _round_off(variances: Runs) -> int:
     """How many of the smallest positive variances look like round-off.
 
     They are computed numbers that differ, a wide gap below the rest, and of the size that
     rounding leaves in an eigenvalue or in the square of a singular value.
     """
-    positive = [variance for variance in variances if variance.sign > 0]
-    logs = np.array([variance.log() for variance in positive])
-    order = np.argsort(logs)
-    (gaps,) = np.nonzero(np.diff(logs[order]) > math.log(_GAP))
-    if not len(gaps):
+    positive = variances.where(variances.values.floats > 0)
+    logs = np.sort(positive.values.logs)
+    (gaps,) = np.nonzero(np.diff(logs) > math.log(_GAP))
+    if not len(gaps) or logs[gaps[0]] - logs[-1] >= math.log(_growth(variances) * EPS32):
         return 0
-    unit, shares = min(Roundoff.of(positive).relative, EPS32), logs[order] - logs.max()
-    reach = np.log(8 * len(variances) ** 0.5 * np.array([unit, EPS32]))
+    rising = positive.where(np.argsort(positive.values.logs))
+    unit, shares = min(Roundoff.of(positive).relative, EPS32), logs - logs[-1]
+    reach = np.log(_growth(variances) * np.array([unit, EPS32]))
     # float64 may have worked on float32's entries. Then only a gap that dwarfs all else tells.
     width = shares[gaps + 1] - shares[gaps]
     rest = np.maximum(math.log(_GAP**2), np.maximum(shares[gaps] - shares[0], -shares[gaps + 1]))
-    stark = (shares[gaps] < reach[1]) & (width > rest) & is_printed(positive[order[-1]])
+    stark = (shares[gaps] < reach[1]) & (width > rest) & is_printed(rising[-1])
     below = gaps[(shares[gaps] < reach[0]) | stark]
     if not len(below) or shares[0] < 2 * math.log(EPS / _GAP):
         return 0
-    count = int(below[-1]) + 1
-    small = [positive[i] for i in order[: min(count, _SAMPLE)]]
+    count = int(rising.ends[below[-1]])
+    small = rising[: min(count, _SAMPLE)].spread()
     return count if 2 * len(_printed(small, _MANY_VARIANCES)) > len(small) else 0
 
 
 def doubts(variances: Sequence[Exact]) -> list[str]:
     """What to warn of, where no rank is stated."""
-    if not (count := _round_off(variances)):
+    runs = Runs.of(variances)
+    if not (count := _round_off(runs)):
         return []
-    return [may_be_zero(f"the {count} smallest variance(s)", sum(map(bool, variances)) - count)]
+    rank = len(runs.where(runs.values.floats != 0)) - count
+    return [may_be_zero(f"the {count} smallest variance(s)", rank)]
 
 
 def may_be_zero(subject: str, rank: int) -> str:
@@ -132,8 +139,10 @@ def may_be_zero(subject: str, rank: int) -> str:
 
 def check_dropped(dropped: Sequence[Exact], allowed: Exact, rank: int) -> list[str]:
     """Refuse or warn of what a stated rank drops that does not look like round-off."""
-    if not dropped:
+    if not (count := len(dropped)):
         return []
+    values = Runs.of(dropped).values
+    dropped = [values[i] for i in sorted(np.argsort(values.ranks())[[0, -1]])]
     if min(dropped) < -allowed:
         raise InputError(
             f"a covariance must be positive semidefinite; got the eigenvalue "
@@ -145,18 +154,34 @@ def check_dropped(dropped: Sequence[Exact], allowed: Exact, rank: int) -> list[s
             f"which drops {float(max(dropped)):.6g}"
         )
     return [
-        f"rank={rank} drops {len(dropped)} eigenvalue(s) that do not look like round-off, such as "
+        f"rank={rank} drops {count} eigenvalue(s) that do not look like round-off, such as "
         f"{float(max(dropped, key=abs)):.6g}. However small, they can change the risk greatly"
     ]
 
 
-def with_rank(variances: Sequence[Exact], stated: Any) -> tuple[list[Exact], list[str]]:
+def ranked(variances: Runs, stated: Any) -> tuple[Runs, list[str]]:
     """The variances with all but the `stated` largest set to zero, and what to warn of."""
-    rank = inputs.whole("rank", stated, 0, sum(variance.sign > 0 for variance in variances))
-    order = sorted(range(len(variances)), key=variances.__getitem__, reverse=True)
-    top, unit = max(map(abs, variances)), min(Roundoff.of(variances).relative, EPS32)
-    noise = [share(top, 8 * len(variances) ** 0.5 * x) for x in (unit, EPS32)]
-    clear = [x for i in order[rank:] if abs(x := variances[i]) > noise[is_printed(x)]]
-    warnings = check_dropped(clear, share(top, NEGLIGIBLE), rank)
-    kept = set(order[:rank])
-    return [variance if i in kept else ZERO for i, variance in enumerate(variances)], warnings
+    values, counts = variances.values, variances.counts
+    rank = inputs.whole("rank", stated, 0, int(counts[values.floats > 0].sum()))
+    order, kept = np.argsort(-values.ranks(), kind="stable"), np.empty_like(counts)
+    kept[order] = np.diff(np.minimum(np.cumsum(counts[order]), rank), prepend=0)
+    top = max(abs(values[order[0]]), abs(values[order[-1]]))
+    unit = min(Roundoff.of(variances).relative, EPS32)
+    dropped = Runs(values, counts - kept).where(order[kept[order] < counts[order]])
+    above, clear = (
+        dropped.values.exceeds(share(top, _growth(variances) * x)) for x in (unit, EPS32)
+    )
+    between = above & ~clear
+    clear[between] = [not is_printed(x) for x in dropped.values[between]]
+    warnings = check_dropped(dropped.where(clear), share(top, NEGLIGIBLE), rank)
+    # Each run becomes the part that is kept, and then zeros.
+    parts = values[np.arange(2 * len(values)) // 2]
+    parts.floats[1::2] = 0
+    if parts.source is not None:
+        parts.source[1::2] = None
+    return Runs.of(parts, np.column_stack([kept, counts - kept]).ravel()), warnings
+
+
+def with_rank(variances: Sequence[Exact], stated: Any) -> tuple[list[Exact], list[str]]:
+    kept, warnings = ranked(Runs.of(variances), stated)
+    return list(kept.spread()), warnings

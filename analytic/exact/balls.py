@@ -70,6 +70,23 @@ def binary_size(number: Any) -> float:
     return int(exponent) + mantissa.bit_length() if mantissa else -math.inf
 
 
+def refined_root(increasing: Callable[[arb], arb], near: arb, goal: int) -> arb:
+    """As `positive_root`, but in a few secant steps if `near` is close. Signs prove the result."""
+    before, now, width = near.mid(), (near * (1 + 2.0**-40)).mid(), arb(2) ** -goal
+    last = increasing(before)
+    for _ in range(goal.bit_length() + 4):
+        height = increasing(now)
+        before, now, last = now, (now - height * (now - before) / (height - last)).mid(), height
+        if not now > 0:
+            break
+        if abs(now / before - 1) < width ** arb(0.75):  # the next step would be far smaller
+            low, high = (now * (1 - width)).mid(), (now * (1 + width)).mid()
+            if increasing(low) < 0 < increasing(high):
+                return low.union(high)
+            break
+    return positive_root(increasing, goal)
+
+
 def positive_root(increasing: Callable[[arb], arb], goal: int) -> arb:
     """Enclose the zero of an increasing function on (0, ∞), to `goal` bits if its sign allows."""
     low, high = arb(1) / 2, arb(2)

@@ -103,6 +103,13 @@ def _read_text(name: str, number: object) -> Exact:
     return Exact(fmpz("-" * negative + "".join(map(str, digits))), exponent)
 
 
+def from_decimal(text: str) -> Exact:
+    """Text that is known to be a plain decimal, such as a float's."""
+    digits, _, exponent = text.lower().partition("e")
+    before, _, after = digits.lstrip("+").partition(".")
+    return Exact(fmpz(before + after), int(exponent or 0) - len(after))
+
+
 def nonnegative(name: str, number: Number, max_exponent: int = MAX_EXPONENT) -> Exact:
     result = rational(name, number, max_exponent)
     if result.sign < 0:

@@ -1,11 +1,19 @@
 """Laws, designs and model arguments, and the problem that they pose."""
 
 from . import rotation
-from .arrays import Arrays, Scaled
-from .design import MAX_FEATURES, MAX_SAMPLES, Design, eigenfeatures, feature_runs, with_covariance
+from .arrays import Arrays, Group, Scaled, Table
+from .design import MAX_SAMPLES, Design, eigenfeatures, feature_runs, with_covariance
 from .features import Feature, Gaussian, Mixture, as_feature
+from .gaussians import (
+    MAX_FEATURES,
+    Gaussians,
+    read_counts,
+    read_variances,
+    require_listable,
+    unlistable,
+)
 from .law import SAVED, Component, Law, read_law
-from .problem import Group, Problem, read_size
+from .problem import Problem, read_size
 from .reading import OPTIMAL, Model
 from .scope import LEAST_SQUARES, RIDGE, SHIFT, Scope
 
@@ -13,5 +21,6 @@ __all__ = [
     "Component", "Design", "Feature", "Gaussian", "Group", "LEAST_SQUARES", "Law", "MAX_FEATURES",
     "MAX_SAMPLES", "Mixture", "Model", "OPTIMAL", "Problem", "RIDGE", "SAVED", "SHIFT", "Scope",
     "as_feature", "eigenfeatures", "feature_runs", "read_law", "read_size", "rotation",
-    "with_covariance", "Arrays", "Scaled",
+    "with_covariance", "Arrays", "Scaled", "Gaussians", "Table",
+    "require_listable", "unlistable", "read_counts", "read_variances",
 ]  # fmt: skip

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import html
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from ..covariance import Covariance, roundoff
-from ..errors import CalculatorError, InputError, warn
-from ..exact import Number, inputs
+from ..errors import InputError, warn
+from ..exact import Number, Runs, inputs
 from .features import Gaussian
+from .gaussians import MAX_FEATURES, Gaussians, read_counts, read_variances, require_listable
 from .law import Law, read_law
 
-MAX_FEATURES = 10**6
 MAX_SAMPLES = 10**9
 _RUNS_SHOWN = 60
 
@@ -24,45 +25,47 @@ class Design:
     """n samples of independent features. The model of size d uses the first d of them."""
 
     n: int
-    features: tuple[Any, ...]  # each a Law
     _covariance: Covariance | None
+    __match_args__ = ("n", "features")
 
     def __init__(self, n: Number, features: Iterable[Law]) -> None:
-        items = tuple(inputs.listing("features", features, MAX_FEATURES))
+        items: Sequence[Law]
+        if isinstance(features, Gaussians):
+            items = vars(self)["laws"] = features
+        else:
+            items = vars(self)["features"] = tuple(
+                inputs.listing("features", features, MAX_FEATURES)
+            )
+            for index, item in enumerate(items):
+                if not isinstance(item, Law):
+                    read_law(f"features[{index}]", item)
         if not items:
             raise InputError("features must hold at least one feature; got none")
-        for index, item in enumerate(items):
-            if not isinstance(item, Law):
-                read_law(f"features[{index}]", item)
         object.__setattr__(self, "n", inputs.whole("n", n, 1, MAX_SAMPLES))
-        object.__setattr__(self, "features", items)
         object.__setattr__(self, "_covariance", None)
 
     @classmethod
     def from_variances(
-        cls, n: Number, variances: Iterable[Number], *, rank: int | None = None
+        cls,
+        n: Number,
+        variances: Iterable[Number],
+        *,
+        counts: Iterable[Number] | None = None,
+        rank: int | None = None,
     ) -> Design:
-        """Independent Gaussian features with these variances.
+        """Independent Gaussian features with these variances, each `counts` times in a row.
 
         With `rank`, all but so many of the largest are round-off, of either sign, and become zero.
         """
-        listed, doubts = inputs.listing("variances", variances, MAX_FEATURES), list[str]()
-        if rank is not None and listed:
-            limit = 2 * inputs.MAX_EXPONENT + 1
-            signed = [inputs.rational(f"variances[{i}]", x, limit) for i, x in enumerate(listed)]
-            listed, doubts = roundoff.with_rank(signed, rank)
-        features = []
-        for index, variance in enumerate(listed):
-            try:
-                features.append(Gaussian.from_variance(variance))
-            except CalculatorError as error:
-                hint = ". If it is round-off, state rank=" * ("at least 0" in str(error))
-                raise type(error)(f"variances[{index}]: {error}{hint}") from None
-        if rank is None:
-            doubts = roundoff.doubts([feature.variance for feature in features])
+        values = read_variances(variances, signed=rank is not None)
+        runs = Runs.of(values, None if counts is None else read_counts(counts, len(values)))
+        if rank is not None and runs:
+            runs, doubts = roundoff.ranked(runs, rank)
+        else:
+            doubts = roundoff.doubts(runs)
         for doubt in doubts:
             warn(doubt)
-        return cls(n, features)
+        return cls(n, Gaussians(runs))
 
     @classmethod
     def from_covariance(cls, n: Number, covariance: Any, *, rank: int | None = None) -> Design:
@@ -76,10 +79,22 @@ class Design:
             warn(doubt)
         return with_covariance(cls(n, eigenfeatures(matrix)), matrix)
 
-    @property
+    # A design is given one of these two, and makes the other when asked.
+    @cached_property
+    def features(self) -> tuple[Any, ...]:
+        """Each feature's law."""
+        require_listable("design.features", len(self))
+        return tuple(self.laws)
+
+    @cached_property
     def laws(self) -> Sequence[Law]:
         """`features`, as a sequence that need not hold an object for each."""
-        return self.features
+        turned = self._covariance or any(law.along_eigenvector for law in self.features)
+        return self.features if turned else Gaussians.of(self.features) or self.features
+
+    def __getstate__(self) -> dict[str, Any]:
+        spare = "features" if isinstance(self.laws, Gaussians) else "laws"
+        return {name: x for name, x in vars(self).items() if name != spare}
 
     @property
     def covariance(self) -> Covariance | None:
@@ -88,7 +103,7 @@ class Design:
 
     def with_n(self, n: Number) -> Design:
         """The same features with another number of samples."""
-        return with_covariance(Design(n, self.features), self._covariance)
+        return with_covariance(Design(n, self.laws), self._covariance)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Design) or (self.n, self.covariance) != (
@@ -97,20 +112,20 @@ class Design:
         ):
             return False
         # The last digits of a matrix's eigenvalues vary with the machine.
-        return self.covariance is not None or self.features == other.features
+        return self.covariance is not None or self.laws == other.laws
 
     def __hash__(self) -> int:
-        return hash((self.n, self.covariance or self.features))
+        return hash((self.n, self.covariance or Gaussians.of(self.laws) or self.laws))
 
     def __len__(self) -> int:
-        return len(self.features)
+        return len(vars(self).get("features") or self.laws)
 
     def __repr__(self) -> str:
         if self._covariance is not None:
             return f"<Design of n={self.n} from a {len(self)}×{len(self)} covariance matrix>"
-        runs = feature_runs(self)
+        runs = list(itertools.islice(feature_runs(self), _RUNS_SHOWN + 1))
         if len(runs) > _RUNS_SHOWN:
-            first, last = self.features[0], self.features[-1]
+            first, last = self.laws[0], self.laws[-1]
             return f"<Design of n={self.n} with {len(self):,} features: {first}, ..., {last}>"
         parts: list[str] = []
         for single, group in itertools.groupby(runs, key=lambda run: run[1] == 1):
@@ -121,8 +136,8 @@ class Design:
         return f"Design({self.n}, {' + '.join(parts)})"
 
     def _repr_html_(self) -> str:
-        runs, rows, end = feature_runs(self), [], 0
-        for feature, count in runs[:_RUNS_SHOWN]:
+        rows, end = [], 0
+        for feature, count in itertools.islice(feature_runs(self), _RUNS_SHOWN):
             places = f"{end + 1}" if count == 1 else f"{end + 1}–{end + count}"
             rows.append(f"<tr><td>{places}</td><td>{html.escape(repr(feature))}</td></tr>")
             end += count
@@ -145,5 +160,7 @@ def with_covariance(design: Design, matrix: Covariance | None) -> Design:
     return design
 
 
-def feature_runs(design: Design) -> list[tuple[Law, int]]:
-    return [(feature, len(list(run))) for feature, run in itertools.groupby(design.features)]
+def feature_runs(design: Design) -> Iterator[tuple[Law, int]]:
+    if isinstance(design.laws, Gaussians):
+        return design.laws.runs()
+    return ((feature, len(list(run))) for feature, run in itertools.groupby(design.laws))

@@ -6,16 +6,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from ..covariance import Shift
 from ..errors import InputError, NoFormulaError
 from ..exact import ONE, ZERO, Exact, Number, inputs
-from .arrays import Arrays, Scaled
+from .arrays import Arrays, Group, Rows, Scaled, Table
 from .design import Design
 from .features import Gaussian, Mixture
+from .gaussians import Gaussians
 from .law import Law
 from .reading import Model
 
@@ -25,22 +25,6 @@ def read_size(design: Design, d: Number | None) -> int:
     if size > len(design):
         raise InputError(f"d must be at most the design's {len(design)} features; got {size}")
     return size
-
-
-@dataclass(frozen=True)
-class Group:
-    """`count` features with one law and one `test`. `signal` and `linear` are sums over them."""
-
-    feature: Any  # a Law, of a class that the method's Scope names
-    count: int
-    signal: Exact  # E β_j²
-    test: Exact | None = None  # E x_j² of the test point, if that is not the law's own
-    linear: Exact = ZERO
-
-    @property
-    def weight(self) -> Exact:
-        """τ_j = E x_j² of the test point."""
-        return self.feature.variance if self.test is None else self.test
 
 
 @dataclass(frozen=True)
@@ -57,7 +41,7 @@ class Problem:
     """
 
     n: int
-    groups: tuple[Group, ...]
+    groups: Sequence[Group]
     noise: Exact = ONE
     omitted: Exact = ZERO
     scale: Exact = ONE
@@ -67,8 +51,16 @@ class Problem:
     @classmethod
     def of(cls, n: int, features: Sequence[Law], d: int, model: Model) -> Problem:
         """For independent features."""
-        squares, tests = model.squares(len(features)), model.tests(len(features))
         model.penalty  # noqa: B018  (it refuses "optimal")
+        scale = ONE / d**2 if model.normalized else ONE
+        if isinstance(features, Gaussians) and not isinstance(model.test_covariance, Shift):
+            table = Table.of(features, model.sizes, model.test_covariance)
+            missed, omitted = ZERO, table.idle(d)
+            if model.omitted_signal:
+                missed = table.beyond(d, tested=False)
+                omitted += table.beyond(d, tested=True)
+            return cls(n, Rows(table, d), model.noise_sd**2 + missed, omitted, scale, model)
+        squares, tests = model.squares(len(features)), model.tests(len(features))
         laws = [feature.simplest() for feature in features[:d]]
         fitted = [j for j, law in enumerate(laws) if not law.is_zero]
         left_out = [j for j in range(d, len(features) * model.omitted_signal) if squares[j]]
@@ -92,20 +84,26 @@ class Problem:
             groups = [
                 Group(law, len(x), sum(x[1:], x[0]), test) for (law, test), x in alike.items()
             ]
-        scale = ONE / d**2 if model.normalized else ONE
         return cls(n, tuple(groups), model.noise_sd**2 + missed, omitted, scale, model, cross)
 
     @property
     def ridge(self) -> Exact:
         return self.model.penalty
 
+    @property
+    def rows(self) -> Rows | None:
+        """The groups, where they are Gaussians that are kept as arrays."""
+        return self.groups if isinstance(self.groups, Rows) else None
+
     @cached_property
     def d(self) -> int:
         """The number of features that count towards the threshold."""
-        return sum(group.count for group in self.groups)
+        return int(self.rows.counts.sum()) if self.rows else sum(g.count for g in self.groups)
 
     @cached_property
     def arrays(self) -> Arrays:
+        if self.rows:
+            return self.rows.arrays()
         groups = self.groups
         return Arrays(
             Scaled.of([group.feature.variance for group in groups]),
@@ -118,11 +116,14 @@ class Problem:
     @cached_property
     def laws(self) -> tuple[Law, ...]:
         """One law of each class."""
+        if self.rows:
+            return (Gaussian.from_variance(self.rows.variances[-1]),)
         return tuple({type(group.feature): group.feature for group in self.groups}.values())
 
     @cached_property
     def mixtures(self) -> tuple[Group, ...]:
-        return tuple(group for group in self.groups if isinstance(group.feature, Mixture))
+        groups = () if self.rows else self.groups
+        return tuple(group for group in groups if isinstance(group.feature, Mixture))
 
     @cached_property
     def gaussians(self) -> tuple[Group, ...]:
@@ -135,7 +136,20 @@ class Problem:
     @cached_property
     def is_tested(self) -> bool:
         """Whether the test point sees any feature of the fit."""
+        if self.rows:
+            return self.rows.is_tested
         return any(group.test is None or group.test for group in self.groups)
+
+    @cached_property
+    def is_shifted(self) -> bool:
+        """Whether the test point has a law of its own."""
+        if self.rows:
+            return self.rows.is_shifted
+        return any(group.test is not None or group.linear for group in self.groups)
+
+    def has_at_most(self, count: int) -> bool:
+        """Whether there are no more groups than this, found without making many."""
+        return not (self.rows and self.rows.exceeds(count)) and len(self.groups) <= count
 
     @property
     def needs_variance(self) -> bool:
@@ -144,7 +158,8 @@ class Problem:
     @cached_property
     def needs_bias(self) -> bool:
         shrinks = self.d > self.n or bool(self.ridge)
-        return shrinks and self.is_tested and any(group.signal for group in self.groups)
+        biased = self.rows.is_biased if self.rows else any(group.signal for group in self.groups)
+        return shrinks and self.is_tested and biased
 
     @property
     def is_infinite(self) -> bool:
@@ -154,5 +169,14 @@ class Problem:
         return replace(self, noise=ZERO)
 
     def variance_only(self) -> Problem:
+        if self.rows:
+            return replace(self, groups=self.rows.without_signal(), omitted=ZERO)
         groups = tuple(replace(group, signal=ZERO, linear=ZERO) for group in self.groups)
         return replace(self, groups=groups, omitted=ZERO, cross=None)
+
+    def tested_by_signal(self) -> Problem:
+        """Unit noise and no signal, with E β_j² in place of the test point's τ_j."""
+        if self.rows and self.rows.has_signal:
+            rows = replace(self.rows, has_signal=False, tested_by_signal=True)
+            return Problem(self.n, rows, model=self.model)
+        return Problem(self.n, tuple(g.tested_by_signal() for g in self.groups), model=self.model)

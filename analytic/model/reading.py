@@ -3,30 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import field, fields, make_dataclass
+from dataclasses import field, fields, make_dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from ..arguments import ARGUMENTS
 from ..covariance import Shift
 from ..errors import InputError, warn
-from ..exact import Exact, inputs
-from .design import MAX_FEATURES, Design
+from ..exact import Exact, Numbers, inputs, lists
+from .design import Design
+from .gaussians import MAX_FEATURES, Gaussians, require_listable
 
 OPTIMAL = "optimal"
+_LISTS = (tuple, Numbers, Shift)
 
 
-def _coefficients(name: str, given: Any) -> tuple[Exact, ...] | None:
+def _coefficients(name: str, given: Any) -> Numbers | None:
     if given is None:
         return None
-    entries = inputs.listing(name, given, MAX_FEATURES)
-    return tuple(inputs.rational(f"{name}[{j}]", entry) for j, entry in enumerate(entries))
+    entries = lists.listed(name, given, MAX_FEATURES)
+    return Numbers.read(entries, lambda j, x: inputs.rational(f"{name}[{j}]", x), signed=True)
 
 
-def _sizes(name: str, given: Any, limit: int = inputs.MAX_EXPONENT) -> Exact | tuple[Exact, ...]:
+def _sizes(name: str, given: Any, limit: int = inputs.MAX_EXPONENT) -> Exact | Numbers:
     if not inputs.is_listing(given):
         return inputs.nonnegative(name, given)
-    entries = inputs.listing(name, given, MAX_FEATURES)
-    return tuple(inputs.nonnegative(f"{name}[{j}]", x, limit) for j, x in enumerate(entries))
+    entries = lists.listed(name, given, MAX_FEATURES)
+    return Numbers.read(
+        entries, lambda j, x: inputs.nonnegative(f"{name}[{j}]", x, limit), signed=False
+    )
 
 
 def _penalty(name: str, given: Any) -> Exact | str:
@@ -40,13 +45,13 @@ def _penalty(name: str, given: Any) -> Exact | str:
     return penalty
 
 
-def _matrix(name: str, given: Any) -> Exact | tuple[Exact, ...] | Shift | None:
+def _matrix(name: str, given: Any) -> Exact | Sequence[Exact] | Shift | None:
     """A diagonal matrix becomes its diagonal."""
     if given is None or isinstance(given, Shift):
         return given
     if len(getattr(given, "shape", ())) < 2 and not hasattr(given, "rows"):
-        given = inputs.listing(name, given, MAX_FEATURES)
-        if not (given and inputs.is_listing(given[0])):
+        given = lists.listed(name, given, MAX_FEATURES)
+        if not (len(given) and inputs.is_listing(given[0])):
             return _sizes(name, given, 2 * inputs.MAX_EXPONENT + 1)
     shift = Shift(name, given)
     return shift.diagonal if shift.is_diagonal else shift
@@ -74,26 +79,36 @@ _Fields: Any = make_dataclass(
 
 
 class Model(_Fields):
-    """One attribute for each model argument, with its numbers exact."""
+    """One attribute for each model argument, with its numbers exact.
+
+    A list is Numbers where the design's laws are Gaussians, and else a tuple.
+    """
 
     @classmethod
     def read(cls, design: Design, **arguments: Any) -> Model:
         if not isinstance(design, Design):
             raise InputError(f"design must be a Design(n, features); got {inputs.brief(design)}")
         model = cls(**{name: _read(name, given) for name, given in arguments.items()})
+        if not isinstance(design.laws, Gaussians):
+            model = model.with_tuples()
         if model.beta is not None and model.signal_sd:
             raise InputError(
                 f"give beta or signal_sd, not both; got signal_sd={inputs.brief(model.signal_sd)} "
                 "and a beta"
             )
         for name, entries in model.arguments().items():
-            if isinstance(entries, tuple | Shift) and len(entries) != len(design):
+            if isinstance(entries, _LISTS) and len(entries) != len(design):
+                require_listable(f"a list for {name}", len(design))
                 raise InputError(
                     f"{name} must have one entry for each of the design's {len(design)} features; "
                     f"got {len(entries)}"
                 )
         loose = model.has_directions and design.covariance is None
-        if loose and any(feature.along_eigenvector for feature in design.features):
+        if (
+            loose
+            and isinstance(design.laws, tuple)
+            and any(x.along_eigenvector for x in design.laws)
+        ):
             warn(
                 "these features are a covariance's eigenvalues, so beta and any other list are "
                 "read along its eigenvectors. For the matrix's coordinates, pass the design "
@@ -104,7 +119,15 @@ class Model(_Fields):
     def arguments(self) -> dict[str, Any]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
-    @property
+    def with_tuples(self) -> Model:
+        held = self.arguments().items()
+        return replace(self, **{name: tuple(x) for name, x in held if isinstance(x, Numbers)})
+
+    def __hash__(self) -> int:
+        held = self.arguments().values()  # a list by its end, which Numbers and a tuple share
+        return hash(tuple(x[-1] if isinstance(x, tuple | Numbers) else x for x in held))
+
+    @cached_property
     def changed(self) -> set[str]:
         """The arguments that differ from their defaults."""
         return {each.name for each in fields(self) if getattr(self, each.name) != each.default}
@@ -112,7 +135,7 @@ class Model(_Fields):
     @property
     def has_directions(self) -> bool:
         """Whether an argument tells the features apart."""
-        return any(isinstance(x, tuple | Shift) for x in self.arguments().values())
+        return any(isinstance(x, _LISTS) for x in self.arguments().values())
 
     @property
     def penalty(self) -> Exact:
@@ -124,10 +147,15 @@ class Model(_Fields):
             )
         return self.ridge
 
+    @property
+    def sizes(self) -> Any:
+        """Whose squares are the E β_j²: a list, or one number for all."""
+        return self.signal_sd if self.beta is None else self.beta
+
     def squares(self, length: int) -> list[Exact]:
-        """E β_j² for each feature."""
-        sizes = self.signal_sd if self.beta is None else self.beta
-        return [x * x for x in sizes] if isinstance(sizes, tuple) else [sizes**2] * length
+        """E β_j² for each of the first `length` features."""
+        sizes = self.sizes
+        return [sizes**2] * length if isinstance(sizes, Exact) else [x * x for x in sizes[:length]]
 
     def tests(self, length: int) -> Sequence[Exact | None]:
         """E x_j² of the test point for each feature; None where it is the feature's own."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..errors import NoFormulaError
+from .gaussians import Gaussians
 from .law import Law
 from .problem import Problem
 from .reading import Model
@@ -24,7 +25,8 @@ class Scope:
         """What lies outside this scope, in words; empty if nothing does."""
         if model is not None and (unknown := model.changed - self.arguments):
             return f"the argument {min(unknown)}"
-        others = (law for law in laws if not any(map(law.is_a, self.laws)))
+        kinds = laws[:1] if isinstance(laws, Gaussians) else laws
+        others = (law for law in kinds if not any(map(law.is_a, self.laws)))
         return next((f"the law {law!r}" for law in others), "")
 
     def covers(self, problem: Problem) -> bool:

@@ -4,11 +4,11 @@ import math
 from functools import partial
 from typing import Unpack
 
-from flint import arb
+import numpy as np
+from flint import arb, ctx
 
 from ..arguments import Arguments, takes_model
-from ..distributions import Entry
-from ..exact import ZERO, Number, balls, inputs
+from ..exact import Number, balls, inputs
 from ..model import (
     LEAST_SQUARES,
     RIDGE,
@@ -23,27 +23,63 @@ from ..model import (
     rotation,
 )
 from ..values import Value, accuracy
+from .methods import all_tested
 
 SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
 METHOD = "large-n approximation, not the risk"
+_BISECTIONS = 50
+
+
+def _columns(problem: Problem) -> tuple[list[arb], list[int], list[arb], list[arb]]:
+    """The variances, counts, test variances and signals."""
+    if (rows := problem.rows) is None:
+        each = [(g.feature.variance, g.weight, g.signal) for g in problem.groups]
+        variances, tests, signals = (list(map(balls.ball, x)) for x in zip(*each, strict=True))
+        return variances, [group.count for group in problem.groups], tests, signals
+    variances, counts = rows.variances.balls(), rows.counts.tolist()
+    squares = [size * size for size in rows.sizes.balls()] * (len(counts) // len(rows.sizes))
+    signals = [x if m == 1 else m * x for x, m in zip(squares, counts, strict=True)]
+    return variances, counts, variances if rows.tests is None else rows.tests.balls(), signals
+
+
+def _rough_kappa(problem: Problem) -> arb:
+    """By bisection of its logarithm in float64."""
+    variances, counts = problem.arrays.variances, problem.arrays.counts
+    logs, ridge = variances.logs + variances.unit.log(), problem.ridge.log()
+    low, high = logs.min() - 50, max(logs.max(), ridge) + 50
+    low = min(low, ridge - 50) if problem.ridge else low
+    with np.errstate(over="ignore"):
+        for _ in range(_BISECTIONS):
+            cut = (low + high) / 2
+            fitted = counts @ (1 / (1 + np.exp(cut - logs))) + np.exp(ridge - cut)
+            low, high = (cut, high) if fitted > problem.n else (low, cut)
+    return arb(low).exp()
 
 
 def _shrunk(problem: Problem, goal: int) -> arb:
     """The approximation before scaling, where the fit keeps the share s/(s + κ) of a feature."""
-    n, groups, ridge = problem.n, problem.groups, balls.ball(problem.ridge)
-    terms = [(Entry(g.feature).variance, g.count) for g in groups]
-    kappa = balls.positive_root(
-        lambda k: n - sum(m * s / (s + k) for s, m in terms) - ridge / k, goal + 8
-    )
-    shares = [kappa / (s + kappa) for s, _ in terms]
-    slack, seen, missed = ridge / kappa, arb(0), balls.ball(problem.noise)  # slack = n − f
-    total = balls.ball(problem.omitted)
-    for group, (s, m), q in zip(groups, terms, shares, strict=True):
-        test, signal = balls.ball(group.weight), balls.ball(group.signal)
-        slack += m * s * q / (s + kappa)
-        seen += m * test * s / (s + kappa) ** 2
-        missed += signal * s * q**2  # the signal that is not fitted acts as more noise
-        total += signal * test * q**2 + balls.ball(group.linear) * q
+    n, ridge = problem.n, balls.ball(problem.ridge)
+    variances, counts, tests, signals = _columns(problem)
+    masses = [s if m == 1 else m * s for s, m in zip(variances, counts, strict=True)]
+
+    def unused(k: arb) -> arb:
+        return n - sum(x / (s + k) for x, s in zip(masses, variances, strict=True)) - ridge / k
+
+    # A long sum loses more bits than a short one, and the root must stay clear of them.
+    with balls.precision(ctx.prec + len(counts).bit_length()):
+        kappa = balls.refined_root(unused, _rough_kappa(problem), goal + 8)
+    shares = [kappa / (s + kappa) for s in variances]
+    slack = seen = missed = total = arb(0)
+    for s, mass, test, signal, q in zip(variances, masses, tests, signals, shares, strict=True):
+        square = q * q
+        slack += mass * square
+        seen += mass * square * test
+        missed += signal * square * s  # the signal that is not fitted acts as more noise
+        total += signal * square * test
+    slack, seen = (slack + ridge) / kappa, seen / kappa**2  # slack = n − f
+    missed, total = missed + balls.ball(problem.noise), total + balls.ball(problem.omitted)
+    if problem.rows is None:
+        total += sum(balls.ball(g.linear) * q for g, q in zip(problem.groups, shares, strict=True))
     if problem.cross is not None:
         for row, q in zip(problem.cross.tolist(), shares, strict=True):
             total += q * sum(balls.ball(x) * p for x, p in zip(row, shares, strict=True) if x)
@@ -58,8 +94,7 @@ def _unscaled(problem: Problem, digits: int) -> Value:
         return accuracy.certify(lambda goal: _shrunk(problem, goal), digits, METHOD)
     if d == n:
         return Value(math.inf)
-    seen = sum((g.count * g.weight / g.feature.variance for g in problem.groups), ZERO)
-    return Value(problem.noise * seen / (n - d)) + problem.omitted
+    return Value(problem.noise * all_tested(problem) / (n - d)) + problem.omitted
 
 
 def _approximate(problem: Problem, count: int) -> Value:

@@ -12,8 +12,7 @@ Ends = tuple[arb, arb]
 
 def applies(problem: Problem) -> bool:
     """Whether the problem is more than least squares, tested on its own law."""
-    shifted = any(group.test is not None or group.linear for group in problem.groups)
-    return shifted or problem.cross is not None or bool(problem.ridge)
+    return problem.is_shifted or problem.cross is not None or bool(problem.ridge)
 
 
 def _lost(entries: Entries) -> arb:

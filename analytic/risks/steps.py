@@ -18,6 +18,8 @@ def _adds_gaussian(before: Problem, after: Problem) -> bool:
     """The identities are for least squares, tested on its own law, with the old features kept."""
     if not all(SCOPE.covers(x) and not penalised.applies(x) for x in (before, after)):
         return False
+    if before.rows and after.rows and before.rows.table.runs is after.rows.table.runs:
+        return before.rows.stop <= after.rows.stop
     return before.mixture_count == after.mixture_count and _laws(before) <= _laws(after)
 
 

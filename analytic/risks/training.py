@@ -45,8 +45,7 @@ def residual(problem: Problem, digits: int | None) -> Value:
     if not (problem.ridge and problem.d):
         total += problem.noise * max(0, n - problem.d)
     else:
-        groups = tuple(Group(g.feature, g.count, ZERO, g.signal / g.count) for g in problem.groups)
-        signal = Problem(n, groups, model=problem.model)
+        signal = problem.tested_by_signal()
         total += Value(problem.ridge**2) * solve(signal, digits)
         if problem.noise:
             total += problem.noise * _squared_trace(problem, digits)

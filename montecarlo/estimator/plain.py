@@ -13,7 +13,16 @@ from analytic.arguments import Arguments, takes_model
 from analytic.covariance import Shift
 from analytic.errors import warn
 from analytic.exact import Exact, Number, inputs
-from analytic.model import LEAST_SQUARES, RIDGE, SHIFT, Law, Model, Scope, read_size
+from analytic.model import (
+    LEAST_SQUARES,
+    RIDGE,
+    SHIFT,
+    Law,
+    Model,
+    Scope,
+    read_size,
+    require_listable,
+)
 
 from ..engine import Settings, Source, averaging, costs
 
@@ -58,7 +67,9 @@ class _Population:
         drawn = width if matrix is None else len(design)  # each coordinate mixes all eigenvectors
         if rows * drawn > MAX_ENTRIES:
             raise LimitError(f"a data set may hold {MAX_ENTRIES:.0e} numbers; got {rows} × {drawn}")
-        features, sizes = design.features[:drawn], model.signal_sd
+        require_listable("simulation", drawn)
+        features: tuple[Any, ...]
+        features, sizes = tuple(design.laws[:drawn]), model.signal_sd
         SCOPE.require("plain simulation", features, model)
         others = {j: f for j, f in enumerate(features) if not (f.is_a(Gaussian) or f.is_a(Mixture))}
         features = tuple(Gaussian() if j in others else f for j, f in enumerate(features))
@@ -67,7 +78,7 @@ class _Population:
             _floats("mu", (f.mu for f in features)),
             None if matrix is None else matrix.square_root()[:, :width],
             None if model.beta is None else _floats("beta", model.beta[:width]),
-            _floats("signal_sd", sizes[:width] if isinstance(sizes, tuple) else [sizes] * width),
+            _floats("signal_sd", [sizes] * width if isinstance(sizes, Exact) else sizes[:width]),
             _floats("noise_sd", [model.noise_sd])[0],
             d,
             others,
@@ -182,7 +193,7 @@ def sample(
     law = _Population.of(design, size, model, count)
     if len(lost := np.flatnonzero(law.sigma < _HELD * law.mu)):
         warn(
-            f"float64 cannot hold the noise of feature {lost[0] + 1}, {design.features[lost[0]]}: "
+            f"float64 cannot hold the noise of feature {lost[0] + 1}, {design.laws[lost[0]]}: "
             f"sigma is below {_HELD:g} of mu, so these data do not have the design's risk"
         )
     rng = averaging.generator(averaging.read_seed(seed))

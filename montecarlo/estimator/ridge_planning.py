@@ -32,9 +32,8 @@ class Training(Problem):
 
 def applies(problem: Problem) -> bool:
     """Whether the kernels of least squares fall short. The model need not show it."""
-    shifted = any(group.test is not None or group.linear for group in problem.groups)
     named = bool(problem.model.changed & (RIDGE | SHIFT))
-    return named or shifted or problem.cross is not None or isinstance(problem, Training)
+    return named or problem.is_shifted or problem.cross is not None or isinstance(problem, Training)
 
 
 def groups(problems: Mapping[int, Problem]) -> list[list[int]]:

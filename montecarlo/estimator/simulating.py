@@ -10,7 +10,7 @@ import numpy as np
 from analytic import LimitError, Value
 from analytic.errors import warn
 from analytic.exact import Exact
-from analytic.model import Law, Model, Problem
+from analytic.model import MAX_FEATURES, Law, Model, Problem, unlistable
 from analytic.risks import dispatcher, inequalities
 
 from ..engine import BudgetWarning, Settings, Source, averaging, costs
@@ -115,7 +115,8 @@ def simulate(
     reduce: bool = True,
 ) -> Estimates:
     """Estimate each size's problem. Without `reduce` every feature is drawn in every row."""
-    pairs = zip(features, model.squares(len(features)), strict=True)
+    used = max((d for d in problems if d <= MAX_FEATURES), default=0)
+    pairs = zip(features[:used], model.squares(used), strict=True)
     laws = [(f.simplest(), square) for f, square in pairs if not f.is_zero]
     return _estimates(laws, problems, settings, reduce)
 
@@ -147,6 +148,8 @@ def _estimates(
     for d, problem in sorted(problems.items()):
         if (known := _settled(problem)) is not None:
             found.values[d] = known
+        elif d > MAX_FEATURES:
+            found.refusals[d] = unlistable("simulation", d)
         elif unknown := planning.obstacle(problem):
             found.refusals[d] = LimitError(f"simulation with rare events cannot handle {unknown}")
         else:

@@ -55,6 +55,7 @@ problem = _together(
     option("-n", "--n", "n", metavar="N", help="The number of samples."),
     option("--features", help='Such as "gaussian*3 mixture(1e-6) mixture(1, mu=1e6)".'),
     option("--variances", type=_FILE, help="Gaussian variances, from .npy, CSV or text."),
+    option("--counts", metavar="LIST|FILE", help="How often each of --variances is repeated."),
     option("--covariance", type=_FILE, help="A covariance matrix, from .npy, CSV or text."),
     option("--column", metavar="NAME", help="The column to read of --variances, or else --beta."),
     option("--rank", type=int, help="The rank of --covariance or --variances, if it is not full."),

@@ -168,6 +168,8 @@ def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
         raise InputError("give exactly one of --design, --features, --variances and --covariance")
     if rank is not None and not (sources["covariance"] or sources["variances"]):
         raise InputError("--rank goes with --covariance or --variances")
+    if (counts := options.pop("counts")) is not None and not sources["variances"]:
+        raise InputError("--counts goes with --variances")
     column, columns = options.pop("column"), {x: options.pop(f"{x}_column") for x in _LISTS}
     paths = {x: _file(options[x]) if isinstance(options[x], str) else options[x] for x in _LISTS}
     for name in (name for name in _LISTS if columns[name] is not None and not paths[name]):
@@ -182,7 +184,9 @@ def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
     elif n is None:
         raise InputError("give the number of samples with -n")
     elif sources["variances"]:
-        design = Design.from_variances(n, numbers(sources["variances"], column), rank=rank)
+        variances = numbers(sources["variances"], column)
+        counts = None if counts is None else list_or_file(counts)
+        design = Design.from_variances(n, variances, counts=counts, rank=rank)
     elif sources["covariance"]:
         design = Design.from_covariance(n, numbers(sources["covariance"], matrix=True), rank=rank)
     else:

@@ -51,9 +51,9 @@ class _Builder:
         # A neighbour with a formula is drawn too, so that the step to it shares its draws.
         beside = {d for d in values if missing & {d - 1, d + 1} and not values[d].is_infinite}
         problems = {
-            d: Problem.of(design.n, design.features, d, request.model) for d in missing | beside
+            d: Problem.of(design.n, design.laws, d, request.model) for d in missing | beside
         }
-        found = simulate(design.features, request.model, problems, request.simulation)
+        found = simulate(design.laws, request.model, problems, request.simulation)
         for d in missing:
             if d in found.values:
                 values[d] = request.delivered(found.values[d])

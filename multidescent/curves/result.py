@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from analytic import Design, InputError, Mixture, UndecidedError, Value
 from analytic.arguments import ARGUMENTS
+from analytic.exact import Numbers
 from analytic.model import Model
 
 from ..files import SavedCurve, formats, write_whole
@@ -57,12 +58,13 @@ class Curve(Mapping[Any, Value]):
     @property
     def arguments(self) -> dict[str, Any]:
         """The model arguments, as `md.curve(curve.design, **curve.arguments)` takes them."""
-        return {name: x for name, x in self._model.arguments().items() if name != self.axis}
+        return {name: getattr(self, name) for name in self._model.arguments() if name != self.axis}
 
     def __getattr__(self, name: str) -> Any:
         if name not in ARGUMENTS:
             raise AttributeError(f"a Curve has no attribute {name!r}")
-        return tuple(self) if name == self.axis else getattr(self._model, name)
+        found = self if name == self.axis else getattr(self._model, name)
+        return tuple(found) if isinstance(found, Curve | Numbers) else found
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *ARGUMENTS]
@@ -151,7 +153,7 @@ class Curve(Mapping[Any, Value]):
 
     def plot(self, ax: Axes | None = None, *, log: bool | None = None, **style: Any) -> Axes:
         """Draw the curve with its errors, peaks, gap and mixtures. `style` goes to the line."""
-        axis, features = AXES[self.axis], self.design.features
+        axis, features = AXES[self.axis], self.design.laws
         added = axis.adds_features and self.design.covariance is None
         mixtures = [d for d in self if added and isinstance(features[d - 1], Mixture)]
         name = "normalised risk" if self.normalized else "risk"

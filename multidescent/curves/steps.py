@@ -44,7 +44,7 @@ def step_between(
     if before.is_infinite or after.is_infinite or (direct is not None and direct.kind == "exact"):
         return direct
     linked = axis.adds_features and places[0].is_plain
-    pair = [Problem.of(x.n, x.features, d, model) for x, d, model in places if linked]
+    pair = [Problem.of(x.n, x.laws, d, model) for x, d, model in places if linked]
     step = clearest([linked_step(pair[0], pair[1], before) if pair else None, direct, drawn])
     bounded = "bounded" in (before.kind, after.kind) and places[0].model.ridge != OPTIMAL
     if (step is None or sign(step) is None) and bounded:

@@ -11,14 +11,17 @@ import numpy as np
 
 from analytic import Design, InputError, Value
 from analytic.covariance import Covariance, Shift
-from analytic.exact import Exact, inputs
+from analytic.exact import Exact, Numbers, Runs, inputs
 from analytic.model import (
     MAX_FEATURES,
     SAVED,
+    Gaussians,
     Law,
     Model,
     eigenfeatures,
     feature_runs,
+    read_counts,
+    read_variances,
     with_covariance,
 )
 
@@ -29,8 +32,9 @@ FORMAT = "multidescent"
 MODEL_KEYS: dict[int, tuple[str, ...]] = {
     1: ("noise_sd", "signal_sd", "beta", "omitted_signal", "normalized")
 }
-MODEL_KEYS[2] = (*MODEL_KEYS[1], "ridge", "test_covariance")
+MODEL_KEYS[2] = MODEL_KEYS[3] = (*MODEL_KEYS[1], "ridge", "test_covariance")
 VERSION = max(MODEL_KEYS)
+_LONG = 10**5  # runs of features, which take 10 MB in version 1
 
 Loaded = TypeVar("Loaded")
 
@@ -52,7 +56,9 @@ def _plain(setting: Any) -> Any:
     """Exact numbers go as strings, so that no reader rounds them."""
     if isinstance(setting, Shift):
         return [[str(entry) for entry in row] for row in setting.source]
-    if isinstance(setting, tuple):
+    if isinstance(setting, Numbers) and len(setting) > _LONG:
+        return list(map(str, setting.entries()))
+    if isinstance(setting, tuple | Numbers):
         return list(map(_plain, setting))
     return str(setting) if type(setting) is Exact else setting
 
@@ -72,14 +78,27 @@ def _read_feature(record: dict[str, Any]) -> Law:
     return SAVED[record["law"]].from_parameters(record)
 
 
+def _long_runs(design: Design) -> Runs | None:
+    """The variances, where they are too many for a record each, or for the older readers."""
+    runs = design.laws.variances if isinstance(design.laws, Gaussians) else None
+    return runs if runs and (len(runs) > MAX_FEATURES or len(runs.counts) > _LONG) else None
+
+
 def _write_design(design: Design) -> dict[str, Any]:
+    if runs := _long_runs(design):
+        counts = None if len(runs) == len(runs.counts) else runs.counts.tolist()
+        return {"n": design.n, "variances": _plain(runs.values), "counts": counts}
     if (matrix := design.covariance) is not None:
         rows = [[str(entry) for entry in row] for row in matrix.source]
         return {"n": design.n, "covariance": rows, "rank": matrix.rank}
     return {"n": design.n, "features": [_write_feature(*run) for run in feature_runs(design)]}
 
 
-def _read_design(record: dict[str, Any]) -> Design:
+def _read_design(record: dict[str, Any], version: int) -> Design:
+    if version >= 3 and "variances" in record:
+        values, given = read_variances(record["variances"], signed=False), record["counts"]
+        counts = None if given is None else read_counts(given, len(values))
+        return Design(record["n"], Gaussians(Runs.of(values, counts)))
     if "covariance" in record:
         matrix = Covariance(record["covariance"], record["rank"], saved=True)
         return with_covariance(Design(record["n"], eigenfeatures(matrix)), matrix)
@@ -90,13 +109,15 @@ def _read_design(record: dict[str, Any]) -> Design:
     return Design(record["n"], (feature for feature, count in runs for _ in range(count)))
 
 
-def _version(curve: SavedCurve | None) -> int:
+def _version(design: Design, curve: SavedCurve | None) -> int:
     """The oldest that holds everything, so that older releases read what they can."""
+    if curve is not None and (unknown := curve.model.changed - set(MODEL_KEYS[VERSION])):
+        raise InputError(f"format version {VERSION} cannot hold the argument {min(unknown)}")
+    if _long_runs(design):
+        return 3
     if curve is None:
         return 1
-    if unknown := curve.model.changed - set(MODEL_KEYS[VERSION]):
-        raise InputError(f"format version {VERSION} cannot hold the argument {min(unknown)}")
-    arguments = curve.model.changed - set(MODEL_KEYS[1]) or isinstance(curve.model.signal_sd, tuple)
+    arguments = curve.model.changed - set(MODEL_KEYS[1]) or type(curve.model.signal_sd) is not Exact
     return 2 if arguments or curve.axis not in ("d", "n") or curve.d is not None else 1
 
 
@@ -134,7 +155,7 @@ def _read_curve(record: dict[str, Any], design: Design, version: int) -> SavedCu
 
 
 def to_json(design: Design, curve: SavedCurve | None = None) -> str:
-    version = _version(curve)
+    version = _version(design, curve)
     record = {"format": FORMAT, "version": version, "design": _write_design(design)}
     if curve is not None:
         record["curve"] = _write_curve(curve, version)
@@ -161,7 +182,7 @@ def read(
         version = inputs.whole("version", version, 1, VERSION)
         if unknown := record.keys() - {"format", "version", "design", "curve"}:
             raise InputError(f"it has the unknown entry {min(unknown)!r}")
-        design = _read_design(record["design"])
+        design = _read_design(record["design"], version)
         if "curve" not in record:
             return design
         return finish(design, _read_curve(record["curve"], design, version))

@@ -10,9 +10,10 @@ import numpy as np
 
 from analytic import CalculatorError, InputError, LimitError
 from analytic.errors import warn
-from analytic.exact import inputs
+from analytic.exact import Numbers, inputs
 
 MAX_BYTES = 400_000_000
+_LONG = 1000  # a longer column stays an array
 _NOTHING = re.compile(r'(?!""$)[\s,;|"\[\]]*|\s*(#(\s|#|$)|```).*')  # "" may be a missing entry
 _NUMBER = re.compile(r"[-+−]?\.?\d[\d.,/]*([eE][-+]?\d+)?")
 # What may be data: a number, a spoilt one ("45 approx", "about 4.5"), or a missing one.
@@ -21,6 +22,7 @@ _DATA = re.compile(r"(?i)\W*(\d.*|nan|inf(inity)?|n/?a|null|none)|[a-z.]*\s*\d*\
 _NOUNS = "sample|feature|varia|eigen|value|coefficient|spectr|result|observation|row|run|data"
 _NAME = re.compile(rf"(?i)\d+(st|nd|rd|th|-\d+-| +({_NOUNS}))")
 _PHRASE = re.compile(r"\d+ +[^\W\d]{3}|\S+e[-+]\d+ \*$")  # one cell: "45 approx", "1.0e+03 *"
+_BARE = re.compile(r"[-+]?[\d.][-+.\deE,;\t]*", re.ASCII)  # a line that only needs splitting
 _COMMA = "a comma may be a decimal comma; write a decimal point, and no separator of thousands"
 
 
@@ -46,7 +48,7 @@ def _has_number(cells: list[str]) -> bool:
 
 
 def _counts(cells: list[str]) -> bool:
-    return any(cells == [str(i) for i in range(k, k + len(cells))] for k in (0, 1))
+    return any(all(x == str(i) for i, x in enumerate(cells, k)) for k in (0, 1))
 
 
 def _lines(text: str) -> list[Line]:
@@ -59,6 +61,9 @@ def _lines(text: str) -> list[Line]:
     last, lines = rows[-1][1].strip(), list[Line]()
     separator = next((s for s in ";\t|," if s in last), " ")
     for number, raw in rows:
+        if _BARE.fullmatch(raw) and "\t" not in raw.replace(separator, ""):
+            lines.append(Line(number, raw.strip(), raw.split(separator)))
+            continue
         row = re.sub(r"^\s*\[(\d+)\](?= +\S)", r"R\1", raw)  # R's [1] is a label
         row = " ".join(row.strip("[] \t").split()) if separator == " " else row
         cells = next(csv.reader([row], delimiter=separator, skipinitialspace=True))
@@ -95,7 +100,7 @@ def _data_columns(table: list[list[str]], names: list[str], matrix: bool) -> lis
     name, height = dict(enumerate(names)), len(table[0])
     kept = [i for i, x in enumerate(table) if any(x) or (height == 1 and name.get(i) != "")]
     ends = kept if height > 1 else [kept[0], kept[-1]]  # inside a lone row, a word is an entry
-    words = [i for i in ends if _has_word(table[i]) and not _has_number(table[i])]
+    words = [i for i in ends if not _has_number(table[i]) and _has_word(table[i])]
     words = [i for i in words if height > 1 or not re.search(r"[=:][\s\[]*[-.\d]", table[i][0])]
     kept = [i for i in kept if i not in words]
     # A named column beside nothing but labels is the data, even if it counts from 1.
@@ -103,7 +108,7 @@ def _data_columns(table: list[list[str]], names: list[str], matrix: bool) -> lis
     while kept[1:] or (kept == [0] and any(names[1:] or table[1:]) and not alone):
         cells, spare = table[kept[0]], len(kept) > height if matrix else height > 1
         unnamed = name.get(kept[0]) in ("", "Unnamed: 0") and all(map(str.isdecimal, cells))
-        counts = _counts(sorted(cells, key=lambda x: (len(x), x)))
+        counts = all(map(str.isdecimal, cells)) and _counts(sorted(sorted(cells), key=len))
         if not (unnamed or (spare and (counts or cells == names[-height:]))):
             break
         del kept[0]
@@ -133,6 +138,10 @@ def _numbers(line: Line, cells: list[str]) -> list[Any]:
         raise InputError(line.says(_COMMA if comma else error)) from None
 
 
+def _column(body: list[Line], cells: list[str]) -> Numbers:
+    return Numbers.read(cells, lambda k, cell: _numbers(body[k], [cell])[0], signed=True)
+
+
 def _from_text(text: str, matrix: bool, column: str | None) -> tuple[Any, list[str]]:
     lines = _lines(text)
     if not (wanted := _data(lines[-1].cells)):
@@ -151,7 +160,10 @@ def _from_text(text: str, matrix: bool, column: str | None) -> tuple[Any, list[s
     if column is not None and (names.count(column) != 1 or any(len(x.cells) < width for x in body)):
         raise InputError(top.says(f"it needs full rows under one name {column!r}; got {names}"))
     kept = _data_columns(table, names, matrix) if column is None else [names.index(column)]
-    rows = [_numbers(line, [table[i][k] for i in kept]) for k, line in enumerate(body)]
+    if long := not matrix and len(kept) == 1 and len(body) > _LONG:
+        found: Any = _column(body, table[kept[0]])
+    else:
+        found = [_numbers(line, [table[i][k] for i in kept]) for k, line in enumerate(body)]
     # With no point in sight, "1,5" may be one number, and "0,5,1,25" two.
     numeric = [top.cells[i] for i in sorted(_data(top.cells))]
     pairs = len(numeric) > len(kept) or (not matrix and (len(numeric) == 2 or "0" in numeric[:-1]))
@@ -166,7 +178,8 @@ def _from_text(text: str, matrix: bool, column: str | None) -> tuple[Any, list[s
     if not matrix and len(kept) == 1:
         _check_ends(head, body, kept[0])
     aside = [x for i, x in enumerate(titles) if any(table[i]) and i not in kept]
-    return rows if matrix else [x for row in rows for x in row], [x.text for x in head] + aside
+    found = found if matrix or long else [x for row in found for x in row]
+    return found, [x.text for x in head] + aside
 
 
 def read_numbers(path: Path, *, matrix: bool, column: str | None = None) -> tuple[Any, list[str]]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from analytic import Design, Gaussian, Mixture, Value
 from analytic.covariance import Shift
-from analytic.exact import ONE, ZERO, Exact, inputs
-from analytic.model import LEAST_SQUARES, RIDGE, SHIFT, Law, Model, Problem, Scope
+from analytic.exact import ONE, ZERO, Exact, Numbers, inputs
+from analytic.model import LEAST_SQUARES, RIDGE, SHIFT, Gaussians, Law, Model, Problem, Scope, Table
 
 ANY_LAW = Scope((Law,), LEAST_SQUARES | RIDGE | SHIFT)
 SYMMETRIC = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
@@ -18,6 +18,13 @@ SYMMETRIC = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
 def _driving(design: Design, d: int, model: Model) -> int:
     """How many features drive the response."""
     return len(design) if model.omitted_signal else d
+
+
+def _omits_signal(design: Design, d: int, model: Model) -> bool:
+    if _driving(design, d, model) == d:
+        return False
+    sizes = model.sizes
+    return bool(sizes if isinstance(sizes, Exact) else Numbers.of(sizes[d:]).floats.any())
 
 
 def _ratio(noise: Exact, signal: Exact) -> Value:
@@ -30,27 +37,40 @@ def _ratio(noise: Exact, signal: Exact) -> Value:
 
 def known_penalty(design: Design, d: int, model: Model) -> Value | None:
     """Noise over signal, where the risk is that of an isotropic Gaussian β."""
-    squares = model.squares(len(design))[: _driving(design, d, model)]
-    if len(set(squares[:d])) == 1 and not any(squares[d:]) and not (model.beta and squares[0]):
-        return _ratio(model.noise_sd**2, squares[0])
-    if design.covariance is not None or SYMMETRIC.obstacle(design.features):
+    sizes = Numbers.of([model.sizes] if isinstance(model.sizes, Exact) else model.sizes[:d])
+    even = sizes[1:] == sizes[:-1] and not (model.beta and sizes[0])
+    if even and not _omits_signal(design, d, model):
+        return _ratio(model.noise_sd**2, sizes[0] ** 2)
+    if design.covariance is not None or SYMMETRIC.obstacle(design.laws):
         return None
-    problem = Problem.of(design.n, design.features, d, replace(model, ridge=ONE))
+    problem = Problem.of(design.n, design.laws, d, replace(model, ridge=ONE))
     crossed = problem.cross is not None and any(problem.cross.flat)
-    if crossed or any(group.linear for group in problem.groups):
+    if problem.rows:
+        signals = problem.rows.signals()
+    elif crossed or any(group.linear for group in problem.groups):
         return None
-    signals = {group.signal / group.count for group in problem.groups} or {ZERO}
+    else:
+        signals = {group.signal / group.count for group in problem.groups} or {ZERO}
     return _ratio(problem.noise, signals.pop()) if len(signals) == 1 else None
+
+
+def _logs(design: Design, d: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of the first d features but zeros: log variances, those of their narrowest parts, counts."""
+    if isinstance(laws := design.laws[:d], Gaussians):
+        runs = laws.variances.where(laws.variances.values.floats > 0)
+        return runs.values.logs, runs.values.logs, runs.counts
+    live = [law for law in laws if not law.is_zero]
+    narrow = [min(part.variance for part in law.components).log() for law in live]
+    return np.array([law.variance.log() for law in live]), np.array(narrow), np.ones(len(live), int)
 
 
 def falls_steeply(design: Design, d: int, model: Model) -> bool:
     """Whether the slope at 0 may be −∞, however faint the noise: V's is, for |n − d| ≤ 3."""
-    omitted = model.squares(len(design))[d : _driving(design, d, model)]
     if design.covariance is None:
-        rank = sum(not law.is_zero for law in design.features[:d])
+        rank = int(_logs(design, d)[2].sum())
     else:
         rank = design.covariance.leading(d).rank
-    return bool(model.noise_sd or any(omitted)) and abs(design.n - rank) <= 3
+    return bool(model.noise_sd or _omits_signal(design, d, model)) and abs(design.n - rank) <= 3
 
 
 class FarEnd(NamedTuple):
@@ -80,10 +100,13 @@ def _dot(left: Any, right: Any) -> Exact:
 def far_end(design: Design, d: int, model: Model) -> FarEnd:
     """The limit is E βᵀTβ, and the gain is E (Tβ)·(Σβ) over the fitted coordinates."""
     size, used = len(design), _driving(design, d, model)
-    squares = model.squares(size)[:used] + [ZERO] * (size - used)
     limit = gain = ZERO
-    if any(squares):
-        own: Any = [law.variance for law in design.features]
+    if isinstance(design.laws, Gaussians) and not isinstance(model.test_covariance, Shift):
+        table = Table.of(design.laws, model.sizes, model.test_covariance)
+        limit = table.signal(*table.runs.cut(0, used), table.weights)
+        gain = table.signal(*table.runs.cut(0, d), table.weights, table.runs.values)
+    elif any(squares := model.squares(used) + [ZERO] * (size - used)):
+        own: Any = [law.variance for law in design.laws]
         own = own if design.covariance is None else design.covariance.source
         test = own if model.test_covariance is None else model.test_covariance
         test = test.source if isinstance(test, Shift) else test
@@ -107,14 +130,14 @@ def far_end(design: Design, d: int, model: Model) -> FarEnd:
 def spectrum_range(design: Design, d: int) -> tuple[float, float]:
     """log₁₀ of two penalties that have the nonzero eigenvalues of AᵀA well between them."""
     n, whole = design.n, design.covariance is None or d == len(design)
-    laws = [law for law in design.features[: d if whole else None] if not law.is_zero]
-    if not laws:
+    wide, narrow, counts = _logs(design, d if whole else len(design))
+    if not (total := int(counts.sum())):
         return 0.0, 0.0
-    wide = np.array([law.variance.log() for law in laws])
-    narrow = sorted(min(part.variance for part in law.components).log() for law in laws)
     # Above the threshold, the features past the n widest act together, as a penalty does.
-    least = np.logaddexp.reduce(narrow[: max(1, len(laws) - n + 1) if whole else 1])
-    count = min(d, len(laws))
+    order, past = np.argsort(narrow), max(1, total - n + 1) if whole else 1
+    taken = np.diff(np.minimum(np.cumsum(counts[order]), past), prepend=0)
+    least = np.logaddexp.reduce(narrow[order][taken > 0] + np.log(taken[taken > 0]))
+    count = min(d, total)
     edge = 2 * math.log((abs(n - count) + 1) / max(n, count)) + math.log(max(1, n - count))
-    most = np.logaddexp(math.log(n) + wide.max(), np.logaddexp.reduce(wide))
+    most = np.logaddexp(math.log(n) + wide.max(), np.logaddexp.reduce(wide + np.log(counts)))
     return float(least + edge) / math.log(10) - 1.5, float(most) / math.log(10) + 1

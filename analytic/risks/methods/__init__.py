@@ -5,7 +5,8 @@ returns bias + noise·V. It is called only within its scope, where that is finit
 """
 
 from . import isotropic, one_column, one_feature, one_mixture, one_sample, spectrum, two_mixtures
+from .isotropic import all_tested
 from .one_mixture import alone, with_gaussians
 
 METHODS = (isotropic, one_mixture, two_mixtures, one_feature, one_column, one_sample, spectrum)
-__all__ = ["METHODS", "alone", "one_sample", "spectrum", "with_gaussians"]
+__all__ = ["METHODS", "all_tested", "alone", "one_sample", "spectrum", "with_gaussians"]

@@ -11,8 +11,9 @@ SCOPE = Scope((Gaussian,), LEAST_SQUARES | SHIFT)
 
 
 def applies(problem: Problem) -> bool:
-    equal = len(problem.groups) == 1 and problem.groups[0].test is None
-    return not problem.mixtures and (problem.d < problem.n or equal)
+    if problem.mixtures:
+        return False
+    return problem.d < problem.n or (not problem.is_shifted and problem.has_at_most(1))
 
 
 def tested(groups: Sequence[Group]) -> Exact:
@@ -21,12 +22,20 @@ def tested(groups: Sequence[Group]) -> Exact:
     return ZERO + sum(shares)
 
 
+def all_tested(problem: Problem) -> Exact | int:
+    """`tested` of all its groups."""
+    if not problem.is_shifted:
+        return problem.d
+    return problem.rows.table.ratios(problem.rows.stop) if problem.rows else tested(problem.groups)
+
+
 def compute(problem: Problem, digits: int | None) -> Value:
     """V = min(n, d)/(|n − d| − 1), and the bias is s‖β‖²(1 − n/d)."""
-    n, d, group = problem.n, problem.d, problem.groups[0]
+    n, d = problem.n, problem.d
     total = Value(0)
     if problem.needs_variance:
-        total += problem.noise * (tested(problem.groups) if d < n else n) / (abs(n - d) - 1)
+        total += problem.noise * (all_tested(problem) if d < n else n) / (abs(n - d) - 1)
     if problem.needs_bias:
+        (group,) = problem.groups
         total += group.feature.variance * group.signal * (d - n) / d
     return total

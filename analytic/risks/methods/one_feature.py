@@ -21,7 +21,7 @@ def _split(problem: Problem) -> tuple[Group, Group]:
 
 
 def applies(problem: Problem) -> bool:
-    if problem.d <= problem.n or len(problem.groups) != 2:
+    if problem.d <= problem.n or not problem.has_at_most(2) or len(problem.groups) != 2:
         return False
     base, new = _split(problem)
     return new.count == 1 and isinstance(base.feature, Gaussian)

@@ -47,7 +47,7 @@ def test_a_file_from_windows_opens(tmp_path):
 @pytest.mark.parametrize(
     "old, new, cause",
     [
-        ('"version": 1', '"version": 3', "newer format version 3"),
+        ('"version": 1', '"version": 4', "newer format version 4"),
         ('"format"', '"form"', "not ours"),
         ('"steps"', '"steps', "damaged, or is not JSON"),
         ('"sigma"', '"sd"', "damaged: the entry 'sigma' is missing"),

@@ -1,0 +1,113 @@
+"""Independent Gaussian features, kept as runs of equal variances."""
+
+from __future__ import annotations
+
+import itertools
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..errors import CalculatorError, InputError, LimitError
+from ..exact import Exact, Numbers, Runs, inputs, lists
+from .features import Gaussian
+from .law import Law
+
+MAX_FEATURES = 10**6
+_NEARLY_WHOLE = 1e-13  # the relative error that a count may have, as from scipy.special.comb
+
+
+def unlistable(subject: str, count: int) -> LimitError:
+    return LimitError(
+        f"{subject} needs one entry for each feature, so it takes at most {MAX_FEATURES:,} "
+        f"features; got {count:,}"
+    )
+
+
+def require_listable(subject: str, count: int) -> None:
+    if count > MAX_FEATURES:
+        raise unlistable(subject, count)
+
+
+class Gaussians(Sequence[Law]):
+    """A Gaussian is made only when it is asked for."""
+
+    def __init__(self, variances: Runs) -> None:
+        self.variances = variances
+        self.table: Any = None  # the last that a problem was posed from
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Gaussians, (self.variances,)
+
+    @classmethod
+    def of(cls, laws: Sequence[Law]) -> Gaussians | None:
+        """None if there is another law among them."""
+        if isinstance(laws, Gaussians):
+            return laws
+        if set(map(type, laws)) != {Gaussian}:
+            return None
+        runs = [list(run) for _, run in itertools.groupby(laws, id)]
+        return cls(Runs.of((run[0].variance for run in runs), np.array(list(map(len, runs)))))
+
+    def __len__(self) -> int:
+        return len(self.variances)
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self.variances[index]
+        return Gaussians(found) if isinstance(index, slice) else Gaussian.from_variance(found)
+
+    def runs(self) -> Iterator[tuple[Law, int]]:
+        laws = map(Gaussian.from_variance, self.variances.values)
+        return zip(laws, map(int, self.variances.counts), strict=True)
+
+    def __iter__(self) -> Iterator[Law]:
+        require_listable("a list of the features", len(self))
+        return itertools.chain.from_iterable(itertools.starmap(itertools.repeat, self.runs()))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Gaussians):
+            return isinstance(other, tuple) and len(self) == len(other) and tuple(self) == other
+        ours, theirs = self.variances, other.variances
+        return np.array_equal(ours.counts, theirs.counts) and ours.values == theirs.values
+
+    def __hash__(self) -> int:
+        return zlib.crc32(self.variances.values.floats.tobytes() + self.variances.ends.tobytes())
+
+
+def read_variances(given: Any, *, signed: bool) -> Numbers:
+    def one(index: int, item: Any) -> Exact:
+        if signed:
+            return inputs.rational(f"variances[{index}]", item, 2 * inputs.MAX_EXPONENT + 1)
+        try:
+            return Gaussian.from_variance(item).variance
+        except CalculatorError as error:
+            hint = ". If it is round-off, state rank=" * ("at least 0" in str(error))
+            raise type(error)(f"variances[{index}]: {error}{hint}") from None
+
+    return Numbers.read(lists.listed("variances", given, MAX_FEATURES), one, signed=signed)
+
+
+def read_counts(given: Any, length: int) -> np.ndarray:
+    items = lists.listed("counts", given, MAX_FEATURES)
+    if len(items) != length:
+        raise InputError(
+            f"counts must have one entry for each of the {length} variances; got {len(items)}"
+        )
+
+    def one(index: int, item: Any) -> Exact:
+        return Exact(inputs.whole(f"counts[{index}]", item, 0))
+
+    near = Numbers.read(items, one, signed=False).floats
+    counts = np.rint(near)
+    for index in np.flatnonzero(
+        (abs(near - counts) > _NEARLY_WHOLE * near) | (near > 2**50)
+    ).tolist():
+        one(index, items[index])
+    if counts.sum() > inputs.MAX_COUNT:
+        raise LimitError(
+            f"counts must sum to at most {inputs.MAX_COUNT:,}; got {counts.sum():,.0f}"
+        )
+    if length and not counts.any():
+        raise InputError("counts must give at least one feature; got only zeros")
+    return counts.astype(np.int64)
