@@ -23,7 +23,7 @@ DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 
 _TINY, _HUGE = sys.float_info.min, sys.float_info.max
 _WHOLE = 2**53  # below this a whole float prints as itself
-_CHUNK, _SHOWN = 2**14, 1000
+_CHUNK, _SHOWN = 2**14, 10**5
 _UNROUNDED = decimal.Context(decimal.MAX_PREC, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 
 

@@ -146,7 +146,8 @@ class Curve(Mapping[Any, Value]):
             onward = ["", ""] if step is None else [step, str(step.kind)]
             tuned = [self._penalties[size]] if self._penalties else []
             rows.append([size, value, str(value.kind), *onward, *tuned])
-        origin = {"design": self.design, **self.arguments, "method": self.method, "seed": self.seed}
+        model = {name: x for name, x in self._model.arguments().items() if name != self.axis}
+        origin = {"design": self.design, **model, "method": self.method, "seed": self.seed}
         origin |= {} if self.d is None else {"d": self.d}
         columns = ["risk", "kind", "step", "step kind", *["ridge"] * bool(self._penalties)]
         return Table([self.axis], columns, rows, origin, digits)
