@@ -89,6 +89,11 @@ def work(a: float, goal: int, terms: float = 1) -> float:
     return nodes * terms * (1 + (goal / 400) ** 1.6)
 
 
+def most_terms(a: float, goal: int) -> int:
+    """How many terms a transform may have before `negative_moment` refuses it."""
+    return int(_MAX_WORK / work(a, goal))
+
+
 def negative_moment(
     transform: Callable[[arb], arb],
     a: arb,

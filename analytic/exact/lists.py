@@ -18,9 +18,8 @@ from flint import arb
 from . import balls, inputs
 from .rationals import ZERO, Exact
 
-DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
-"""Text that `float` and `inputs.rational` read alike."""
-
+# Text that `float` and `inputs.rational` read alike.
+_DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _TINY, _HUGE = sys.float_info.min, sys.float_info.max
 _WHOLE = 2**53  # below this a whole float prints as itself
 _CHUNK, _SHOWN = 2**14, 10**5
@@ -37,15 +36,15 @@ def _nearest(number: Exact) -> float:
 
 
 def _quick(item: Any) -> tuple[float, str | None]:
-    """The nearest float, and the text unless the float prints as it; nan for other kinds."""
+    """The nearest float, and the item if it is text; nan for what needs a closer look."""
     kind = type(item)
     if kind is float or kind is np.float64 or (kind is int and abs(item) < _WHOLE):
         return item, None
-    if kind is str and DECIMAL.fullmatch(item):
-        if item == (printed := repr(near := float(item))) or Decimal(item) == Decimal(printed):
-            return near, None
-        if _TINY < abs(near) < _HUGE:
+    if kind is str and _DECIMAL.fullmatch(item):
+        if _TINY < abs(near := float(item)) < _HUGE:
             return near, item
+        if not Decimal(item):
+            return 0, None
     return math.nan, None
 
 
@@ -149,7 +148,7 @@ class Numbers(Sequence[Exact]):
         if self.source is not None or other.source is not None:
             ties = np.flatnonzero(same)
             ties = ties[np.not_equal(self[ties].source, other[ties].source)]
-            same[ties] = [x == y for x, y in zip(self[ties], other[ties], strict=True)]
+            same[ties] = list(map(_equal, self[ties].entries(), other[ties].entries()))
         return same
 
     def ranks(self) -> np.ndarray:
@@ -183,6 +182,12 @@ class Numbers(Sequence[Exact]):
 
 def _exact(entry: str | Exact) -> Exact:
     return entry if isinstance(entry, Exact) else inputs.from_decimal(entry)
+
+
+def _equal(left: str | Exact, right: str | Exact) -> bool:
+    if isinstance(left, str) and isinstance(right, str):
+        return left == right or Decimal(left) == Decimal(right)
+    return _exact(left) == _exact(right)
 
 
 def total(terms: Iterable[Exact]) -> Exact:

@@ -10,6 +10,7 @@ from functools import partial
 from flint import arb, arb_mat
 
 from ...distributions import Entry, laplace
+from ...errors import LimitError
 from ...exact import ONE, ZERO, Exact, balls, inputs
 from ...model import LEAST_SQUARES, RIDGE, SHIFT, Gaussian, Mixture, Problem, Scope
 from ...values import Value, accuracy
@@ -108,11 +109,16 @@ def _parts(problem: Problem, row: _Row) -> Iterator[tuple[Exact, Callable[[arb],
 
 
 def compute(problem: Problem, digits: int | None, *, squared_trace: bool = False) -> Value:
-    groups = problem.groups
-    count = _FEWER_DIGITS if digits is None and len(groups) > _MANY_GROUPS else digits
+    count = _FEWER_DIGITS if digits is None and not problem.has_at_most(_MANY_GROUPS) else digits
 
     def enclose(goal: int) -> arb:
-        row, total = _Row(problem), arb(0)
+        most = laplace.most_terms(2, goal) // (8 if problem.needs_bias and not squared_trace else 4)
+        if not problem.has_at_most(most):  # before a group is made
+            raise LimitError(
+                f"at n = 1 this integral would take too long with over {most:,} distinct features; "
+                "ask for fewer digits, or merge close variances with counts="
+            )
+        groups, row, total = problem.groups, _Row(problem), arb(0)
         slack = sum((c + 4) * entry.slack for c, entry in zip(row.counts, row.entries, strict=True))
         parts = [(ONE, row.mass, 1, 2)] if squared_trace else _parts(problem, row)
         for factor, transform, order, power in parts:
