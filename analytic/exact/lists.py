@@ -19,7 +19,7 @@ from . import balls, inputs
 from .rationals import ZERO, Exact
 
 # Text that `float` and `inputs.rational` read alike.
-_DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
+_DECIMAL = re.compile(r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?", re.ASCII)
 _TINY, _HUGE = sys.float_info.min, sys.float_info.max
 _WHOLE = 2**53  # below this a whole float prints as itself
 _CHUNK, _SHOWN = 2**14, 10**5
@@ -35,17 +35,10 @@ def _nearest(number: Exact) -> float:
     return number.sign * max(size, math.ulp(0))
 
 
-def _quick(item: Any) -> tuple[float, str | None]:
-    """The nearest float, and the item if it is text; nan for what needs a closer look."""
+def _plain(item: Any) -> float:
+    """A float that prints as the item does; nan for any other kind."""
     kind = type(item)
-    if kind is float or kind is np.float64 or (kind is int and abs(item) < _WHOLE):
-        return item, None
-    if kind is str and _DECIMAL.fullmatch(item):
-        if _TINY < abs(near := float(item)) < _HUGE:
-            return near, item
-        if not Decimal(item):
-            return 0, None
-    return math.nan, None
+    return item if kind in (float, np.float64) or (kind is int and abs(item) < _WHOLE) else math.nan
 
 
 def _widened(array: np.ndarray) -> np.ndarray:
@@ -92,12 +85,11 @@ class Numbers(Sequence[Exact]):
             floats, source = items.floats.copy(), items.source
         elif isinstance(items, np.ndarray):
             floats = _widened(np.asarray(items))
-        elif set(map(type, items)) <= {float, np.float64}:
-            floats = np.array(items, dtype=float)
+        elif (kinds := set(map(type, items))) == {str} and all(map(_DECIMAL.fullmatch, items)):
+            floats, source = np.fromiter(map(float, items), float), np.array(items, dtype=object)
+            floats[floats == 0] = math.nan  # one may have underflowed
         else:
-            pairs = np.fromiter(map(_quick, items), [("near", float), ("text", object)], len(items))
-            floats = pairs["near"].copy()
-            source = pairs["text"] if pairs["text"].any() else None
+            floats = np.fromiter(items if kinds == {float} else map(_plain, items), float)
         others = np.flatnonzero(~(np.isfinite(floats) & (signed | (floats >= 0))))
         if len(others):
             source = np.full(len(floats), None) if source is None else source.copy()

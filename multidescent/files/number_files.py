@@ -22,7 +22,6 @@ _DATA = re.compile(r"(?i)\W*(\d.*|nan|inf(inity)?|n/?a|null|none)|[a-z.]*\s*\d*\
 _NOUNS = "sample|feature|varia|eigen|value|coefficient|spectr|result|observation|row|run|data"
 _NAME = re.compile(rf"(?i)\d+(st|nd|rd|th|-\d+-| +({_NOUNS}))")
 _PHRASE = re.compile(r"\d+ +[^\W\d]{3}|\S+e[-+]\d+ \*$")  # one cell: "45 approx", "1.0e+03 *"
-_BARE = re.compile(r"[-+]?[\d.][-+.\deE,;\t]*", re.ASCII)  # a line that only needs splitting
 _COMMA = "a comma may be a decimal comma; write a decimal point, and no separator of thousands"
 
 
@@ -60,8 +59,9 @@ def _lines(text: str) -> list[Line]:
         raise InputError("it holds no numbers")
     last, lines = rows[-1][1].strip(), list[Line]()
     separator = next((s for s in ";\t|," if s in last), " ")
+    bare = re.compile(rf"[-+.0-9eE{separator.strip(' ')}]+").fullmatch
     for number, raw in rows:
-        if _BARE.fullmatch(raw) and "\t" not in raw.replace(separator, ""):
+        if bare(raw):  # it only needs splitting
             lines.append(Line(number, raw.strip(), raw.split(separator)))
             continue
         row = re.sub(r"^\s*\[(\d+)\](?= +\S)", r"R\1", raw)  # R's [1] is a label

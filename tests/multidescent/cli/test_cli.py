@@ -214,3 +214,14 @@ def test_a_curve_along_the_penalty_gives_no_one_penalty(call, capsys):
     call("curve -n 9 --features gaussian --ridges 1,2 -o r.json")
     assert run(["risk", "--design", "r.json"]) == 0
     assert "runs along the penalty" in capsys.readouterr().err
+
+
+def test_counts_and_a_long_column(call, tmp_path):
+    (tmp_path / "two.txt").write_text("0.5\n0.5\n")
+    assert call("risk -n 4 --variances two.txt --counts 5,1e9") == "1/250000000 (exact)\n"
+    assert "--counts goes with" in call("risk -n 4 --features g --counts 5", 2)
+    lines = [",variance", *(f"{k},0.{k + 1}" for k in range(1500))]
+    (path := tmp_path / "long.csv").write_text("\n".join(lines))
+    assert call("risk -n 3001 --variances long.csv --beta long.csv") == "1 (exact)\n"
+    path.write_text("\n".join(lines).replace("700,0.701", "700,0.7.01"))
+    assert "line 702" in call("risk -n 3001 --variances long.csv", 2)

@@ -5,6 +5,7 @@ import pytest
 
 import multidescent as md
 from analytic import Design, Gaussian, InputError, Mixture
+from multidescent.files import formats
 from tests.helpers import DATA, gaussians
 
 VERSION_1 = DATA / "format1/curve.json"
@@ -71,3 +72,21 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         md.save(EVERY_KIND, path)
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+def test_counts_take_version_3_only_past_the_older_readers(tmp_path):
+    design = Design.from_variances(5, [0.5, "1/3", "1e-500"], counts=[1, 30, 4e9])
+    assert md.load(kept := DATA / "format3/counts.json") == design
+    md.save(design, path := tmp_path / "a.json")
+    assert path.read_text() == kept.read_text()
+    md.save(curve := md.curve(design, [1, 2], signal_sd=1, omitted_signal=True), path)
+    assert md.load(path) == curve
+    md.save(design := Design.from_variances(5, [1, 2], counts=[1, 10**6 - 1]), path)
+    assert '"version": 1' in path.read_text()
+
+
+def test_a_long_spectrum_is_saved_as_a_list(tmp_path, monkeypatch):
+    monkeypatch.setattr(formats, "_LONG", 2)
+    design = Design.from_variances(9, [0.1, 1e-7, "1/3"])
+    md.save(curve := md.curve(design, beta=[0.3, 2, "1/7"]), path := tmp_path / "a.json")
+    assert '"counts": null' in path.read_text() and md.load(path) == curve
