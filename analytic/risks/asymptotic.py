@@ -5,7 +5,7 @@ from functools import partial
 from typing import Unpack
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb
 
 from ..arguments import Arguments, takes_model
 from ..exact import Number, balls, inputs
@@ -65,9 +65,7 @@ def _shrunk(problem: Problem, goal: int) -> arb:
     def unused(k: arb) -> arb:
         return n - sum(x / (s + k) for x, s in zip(masses, variances, strict=True)) - ridge / k
 
-    # A long sum loses more bits than a short one, and the root must stay clear of them.
-    with balls.precision(ctx.prec + len(counts).bit_length()):
-        kappa = balls.refined_root(unused, _rough_kappa(problem), goal + 8)
+    kappa = balls.refined_root(unused, _rough_kappa(problem), goal + 8)
     shares = [kappa / (s + kappa) for s in variances]
     slack = seen = missed = total = arb(0)
     for s, mass, test, signal, q in zip(variances, masses, tests, signals, shares, strict=True):

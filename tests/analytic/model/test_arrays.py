@@ -100,6 +100,13 @@ def test_no_object_is_made_for_each_feature(monkeypatch):
     assert len(made) < 2000
 
 
+def test_equal_variances_share_their_signal():
+    design = Design.from_variances(2, [1, 2, 1, 2])  # each pair has a mean β² of 25/2
+    assert penalties.known_penalty(design, 4, Model.read(design, beta=[3, 0, 4, 5])) == Fraction(
+        2, 25
+    )
+
+
 def test_a_curve_gives_its_lists_as_tuples():
     curve = md.curve(Design.from_variances(9, [1, 2]), beta=np.array([0.1, 2]))
     assert curve.beta == curve.arguments["beta"] == (Fraction(1, 10), 2)
