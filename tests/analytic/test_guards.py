@@ -251,7 +251,7 @@ class TestSpectrum:
         with pytest.raises(LimitError, match="grid entries"):
             analytic.risk(Design.from_variances(2, range(1, 300)), digits=300)
         with pytest.raises(LimitError, match="grid entries"):
-            Floats().rows(Spectrum(self.EQUAL).table, Grid(0, 1, range(10**8), 2, range(1, 2)))
+            Floats().rows(Spectrum(self.EQUAL).features, Grid(0, 1, range(10**8), 2, range(1, 2)))
 
 
 class TestTwoMixtures:

@@ -12,8 +12,8 @@ from flint import acb, acb_mat, acb_poly, arb, arb_poly
 from ... import progress
 from ...exact import Exact, balls
 from ...model import Problem
+from .columns import Columns, Features, check_size
 from .grid import Grid
-from .rows import Rows, Table, check_size
 
 
 class Tracked:
@@ -54,8 +54,8 @@ class Tracked:
 class Floats:
     """float64. Its rounding error is estimated from the size of the terms that cancel."""
 
-    def rows(self, table: Table, grid: Grid) -> Rows:
-        rows = table.floats(grid.depth, grid.pole, grid.window)
+    def rows(self, features: Features, grid: Grid) -> Columns:
+        rows = features.floats(grid.depth, grid.pole, grid.window)
         check_size(
             len(grid.steps) * len(rows.counts),
             2e7,
@@ -114,8 +114,8 @@ class Balls:
             size, 4e6, "grid entries", "Ask for fewer digits, narrow the range of the variances"
         )
 
-    def rows(self, table: Table, grid: Grid) -> Rows:
-        return table.exact()
+    def rows(self, features: Features, grid: Grid) -> Columns:
+        return features.exact()
 
     def numbers(self, values: Iterable[Exact | float]) -> Any:
         return np.array(

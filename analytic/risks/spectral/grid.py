@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...model import Problem
-from .rows import FLOAT_SPAN, Table
+from .columns import FLOAT_SPAN, Features
 
 _ROUGH = 0.02  # of the range, by which it may be too long
 _ROUGH_DEPTH = 6  # of the compression by which a grid is laid
@@ -65,14 +65,14 @@ class Spectrum:
     def __init__(
         self, problem: Problem, squared_trace: bool = False, compress: bool = True
     ) -> None:
-        self.problem, self.squared_trace, self.table = problem, squared_trace, Table(problem)
+        self.problem, self.squared_trace, self.features = problem, squared_trace, Features(problem)
         self._compress = compress
-        self._logs, self._counts = self.table.rough(_ROUGH_DEPTH + math.log(problem.n))
+        self._logs, self._counts = self.features.rough(_ROUGH_DEPTH + math.log(problem.n))
 
     @property
     def is_wide(self) -> bool:
         """Whether float64 holds it only once it is clipped."""
-        return self.table.span >= FLOAT_SPAN
+        return self.features.span >= FLOAT_SPAN
 
     @property
     def levels(self) -> list[float]:
@@ -85,7 +85,7 @@ class Spectrum:
 
     def _penalty(self, u: Any) -> Any:
         """λt at t = exp(u)."""
-        return np.exp(np.minimum(u + self.table.log_ridge, 700))
+        return np.exp(np.minimum(u + self.features.log_ridge, 700))
 
     def _sum(self, term: Callable[[Any], Any], counts: np.ndarray, u: Any) -> Any:
         """Σ count·term(log(ts)) at t = exp(u), with a row of counts for each row of u."""
@@ -144,7 +144,7 @@ class Spectrum:
     def grids(self, digits: int, level: float) -> list[Grid]:
         """Two grids that share no node, so that their rounding differs too. The second is finer."""
         problem, counts = self.problem, np.tile(self._counts, (3 + self.squared_trace, 1))
-        saddle = _crossing(lambda u: level - self._above(self._counts, u), -self.table.ends[1])
+        saddle = _crossing(lambda u: level - self._above(self._counts, u), -self.features.ends[1])
         # The terms that reach farthest to the left, none, and those farthest to the right.
         counts[0, self._logs.argmax()] += 4
         counts[2:, self._logs.argmin()] += 0 if problem.needs_variance or problem.ridge else 2

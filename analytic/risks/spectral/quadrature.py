@@ -33,7 +33,7 @@ def in_floats(spectrum: Spectrum, digits: int) -> Value | None:
     aim = max(digits + 2, 13)
     for level in spectrum.levels if digits <= FLOAT_DIGITS else ():
         grids = spectrum.grids(aim, level)
-        if spectrum.is_wide and not spectrum.table.can_clip(-grids[0].log_scale):
+        if spectrum.is_wide and not spectrum.features.can_clip(-grids[0].log_scale):
             continue
         result = _converged(spectrum, grids, Floats(), digits, aim, balls.bits_for(aim) + 40)
         if result is not None:

@@ -31,7 +31,7 @@ class _Sums:
 
     def __init__(self, spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> None:
         n, self.arrays, sized = spectrum.problem.n, arrays, arrays.sized
-        self.rows = rows = arrays.rows(spectrum.table, grid)
+        self.rows = rows = arrays.rows(spectrum.features, grid)
         (self.scale,) = np.exp(arrays.numbers([grid.log_scale]))
         (self.ridge,) = arrays.numbers([rows.ridge]) * self.scale
         s, m = arrays.numbers(rows.variances) * self.scale, arrays.numbers(rows.counts)
@@ -129,13 +129,13 @@ class _Sums:
 
 def integrate(spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> arb:
     """bias + noise·V on one grid, with its rounding error as the radius."""
-    sums, problem, table = _Sums(spectrum, grid, arrays), spectrum.problem, spectrum.table
-    rows, per_unit = sums.rows, sums.scale / balls.ball(table.unit)
+    sums, problem, features = _Sums(spectrum, grid, arrays), spectrum.problem, spectrum.features
+    rows, per_unit = sums.rows, sums.scale / balls.ball(features.unit)
     if spectrum.squared_trace:
         return sums.total(sums.squared_trace()) * per_unit**2
     tau, test = sums.s, 1 / per_unit
     if rows.tests is not None:
-        tau, test = arrays.numbers(rows.tests)[:, None], balls.ball(table.test_unit)
+        tau, test = arrays.numbers(rows.tests)[:, None], balls.ball(features.test_unit)
     total = arb(0)
     if problem.needs_variance:
         variance = sums.total(sums.moved(sums.m * tau, sums.slopes()))
@@ -143,10 +143,10 @@ def integrate(spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> arb:
     if problem.needs_bias:  # c_j + s_j·∂c_j/∂s_j = c_j²
         signal = arrays.numbers(rows.signals)[:, None]
         terms = sums.kept(signal * tau * sums.c * sums.c) + sums.moved(signal, sums.slopes(tau))
-        total += sums.total(terms) * balls.ball(table.signal_unit) * test
+        total += sums.total(terms) * balls.ball(features.signal_unit) * test
         if rows.linears is not None:
             linear = arrays.numbers(rows.linears)[:, None]
-            total += sums.total(sums.kept(linear * sums.c)) * balls.ball(table.linear_unit)
+            total += sums.total(sums.kept(linear * sums.c)) * balls.ball(features.linear_unit)
         if problem.cross is not None and problem.cross.any():
             unit = max(map(abs, problem.cross.flat))
             cross = arrays.numbers([x / unit for x in problem.cross.flat])

@@ -12,8 +12,8 @@ from analytic.model import Group, Model, Problem
 from analytic.risks import spectral
 from analytic.risks.methods import one_feature
 from analytic.risks.spectral import compression
+from analytic.risks.spectral.columns import Features
 from analytic.risks.spectral.compression import Compression
-from analytic.risks.spectral.rows import Table
 from tests.helpers import holds, mp, overlap
 
 RNG = np.random.default_rng(3)
@@ -96,7 +96,7 @@ def test_the_error_of_clipping_joins_the_result():
 
 
 def test_a_spectrum_that_cannot_be_clipped_leaves_float64(monkeypatch):
-    monkeypatch.setattr(Table, "can_clip", lambda *_: False)
+    monkeypatch.setattr(Features, "can_clip", lambda *_: False)
     assert fast(posed(12, [1] * 30 + ["1e-280"])) is None
 
 
@@ -104,18 +104,20 @@ def test_features_at_the_threshold_are_not_clipped():
     """Their ratios decide the risk, whatever level they are clipped at."""
     only = [0] * 9 + [1]
     faint = [1] * 5 + [f"{k}e-200" for k in (99, 70, 5, 2, 1)]
-    assert not Table(posed(6, faint, noise_sd=0, beta=only, test_covariance=only)).can_clip(0)
+    assert not Features(posed(6, faint, noise_sd=0, beta=only, test_covariance=only)).can_clip(0)
     wide = [f"{k}e200" for k in range(1, 6)] + [1] * 20
-    table = Table(posed(6, wide))
-    assert not table.can_clip(-table.unit.log())
-    table = Table(posed(9, wide))
-    assert table.can_clip(-table.unit.log())
-    table = Table(posed(9, ["1e300"] + ["1e-10"] * 30))  # these underflow in the largest's units
-    assert not table.can_clip(table.ends[0])
+    features = Features(posed(6, wide))
+    assert not features.can_clip(-features.unit.log())
+    features = Features(posed(9, wide))
+    assert features.can_clip(-features.unit.log())
+    features = Features(
+        posed(9, ["1e300"] + ["1e-10"] * 30)
+    )  # these underflow in the largest's units
+    assert not features.can_clip(features.ends[0])
 
 
 def test_too_many_scales_are_refused(monkeypatch):
     groups = tuple(Group(Gaussian.from_variance(f"1e-{200 * k}"), 1, ZERO) for k in range(9))
-    monkeypatch.setattr(spectral.rows, "MAX_SCALES", 8)
+    monkeypatch.setattr(spectral.columns, "MAX_SCALES", 8)
     with pytest.raises(LimitError, match="distinct scales"):
         spectral.Spectrum(Problem(3, groups, ONE))

@@ -26,8 +26,8 @@ def check_size(size: float, limit: float, what: str, advice: str) -> None:
         )
 
 
-class Rows(NamedTuple):
-    """Columns, in the units of their Table. `tests` is None where it is the variances."""
+class Columns(NamedTuple):
+    """In the units of their Features. `tests` is None where it is the variances."""
 
     ridge: Any
     variances: Any
@@ -48,7 +48,7 @@ def _over(numbers: Sequence[Exact], unit: Exact) -> list[Exact]:
     return [number / unit for number in numbers]
 
 
-class Table:
+class Features:
     """A problem's features. `logs` and `counts` are enough of them to lay a grid by."""
 
     def __init__(self, problem: Problem) -> None:
@@ -99,9 +99,9 @@ class Table:
         in_range = centre - FLOAT_SPAN / 2 > _FLOAT_FLOOR and centre < FLOAT_SPAN
         return bool(in_range and enough and strong <= max(0, n - _SPARE))
 
-    def exact(self) -> Rows:
+    def exact(self) -> Columns:
         groups, arrays = self.problem.groups, self.problem.arrays
-        return Rows(
+        return Columns(
             self.ridge,
             _over([group.feature.variance for group in groups], self.unit),
             [group.count for group in groups],
@@ -110,10 +110,10 @@ class Table:
             arrays.linears and _over([group.linear for group in groups], self.linear_unit),
         )
 
-    def floats(self, depth: float, pole: complex, window: float) -> Rows:
+    def floats(self, depth: float, pole: complex, window: float) -> Columns:
         """Compressed to exp(−depth), and clipped at `window` from the pole's log variance."""
         arrays = self.problem.arrays
-        rows = Rows(
+        rows = Columns(
             0, arrays.variances.floats, arrays.counts, self._signals, self._tests, self._linears
         )
         if self.problem.cross is None:
@@ -123,7 +123,7 @@ class Table:
         low, high = np.exp(pole.real + np.array([-window, window]))
         return rows._replace(ridge=self.ridge, variances=rows.variances.clip(low, high))
 
-    def _spread(self, variances: np.ndarray, weights: np.ndarray) -> Rows:
+    def _spread(self, variances: np.ndarray, weights: np.ndarray) -> Columns:
         arrays, counts, tests = self.problem.arrays, weights[0], None
         per_signal = float(arrays.signals.unit / self.signal_unit)
         signals = weights[1] * per_signal
@@ -134,4 +134,4 @@ class Table:
             signals = np.concatenate([heard * per_signal, signals - heard * per_signal])
             linears = None if linears is None else np.concatenate([0 * linears, linears])
             variances, tests = np.tile(variances, 2), np.repeat([1.0, 0.0], len(variances))
-        return Rows(0, variances, counts, signals, tests, linears)
+        return Columns(0, variances, counts, signals, tests, linears)
