@@ -35,8 +35,11 @@ class Rotated:
     spill: Exact = ZERO
     source: tuple[Sequence[Law], Model] | None = None
 
-    def widen(self, result: Value, *, proved: bool = False) -> Value:
-        """The result with the error of the eigenbasis added."""
+    def widen(self, result: Value, *, proved: bool = False, digits: int | None = None) -> Value:
+        """The result with the error of the eigenbasis added.
+
+        If both are `proved`, it is certified where it keeps these `digits`, and else bounded.
+        """
         added, scale = self.drift + self.spill, self.problem.scale
         if result.is_infinite or not (added or self.slip or (self.relative and result != 0)):
             return result
@@ -46,13 +49,14 @@ class Rotated:
             size, floor = low.max(high), balls.ball(added * scale)
             moved = shift * (2 * size.sqrt() + shift) + floor
             error = (moved + (size + moved) * factor).upper()
-            if proved:
-                fallen = (low.sqrt() - shift).lower().max(0) ** 2 / (1 + factor) - floor
-                least = balls.ends(fallen.lower().max(0) * int(result.lower > 0))[0]
-                ends = least, balls.ends(high + error)[1]
-                return Value.make(Kind.BOUNDED, None, ends, "proved bounds", result.digits)
-            blur = accuracy.from_ball(arb(0, error), "", result.digits, Kind.CONVERGED)
-        return (result + blur).labelled(result.method)
+            fallen = (low.sqrt() - shift).lower().max(0) ** 2 / (1 + factor) - floor
+            least = balls.ends(fallen.lower().max(0) * int(result.lower > 0))[0]
+            ends = least, balls.ends(high + error)[1]
+            kind = Kind.CERTIFIED if proved else Kind.CONVERGED
+            blur = accuracy.from_ball(arb(0, error), "", result.digits, kind)
+        if not proved or (digits and accuracy.has_digits(result + blur, digits)):
+            return (result + blur).labelled(result.method)
+        return Value.make(Kind.BOUNDED, None, ends, "proved bounds", result.digits)
 
 
 class Closeness(NamedTuple):

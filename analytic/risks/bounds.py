@@ -1,16 +1,20 @@
-"""The tightest proved bounds on a risk: a certified formula, or else inequalities."""
+"""The tightest proved bounds on a risk: a certified formula or sum, or else inequalities."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Unpack
 
 from ..arguments import Arguments, takes_model
+from ..errors import LimitError
 from ..exact import ZERO, Exact, Number, inputs
 from ..model import Design, Model, Problem, read_size, rotation
-from ..values import Value
-from . import dispatcher, inequalities, penalised
+from ..values import Kind, Value, accuracy
+from . import dispatcher, inequalities, penalised, proof
 from .inequalities import assemble, crude_variance, rise_bound
 
 _DIGITS = 10
+_QUICK_SECONDS, _RERUN_SECONDS = 5, 30  # the most for a proof that names no digits
+_FEW_VARIANCES, _CLOSE = 50, 1.001  # with so few, inequalities come first, and serve if so close
 
 
 def _is_proved(problem: Problem) -> bool:
@@ -40,17 +44,57 @@ def tightest_variance(problem: Problem) -> Value:
     return bounds
 
 
-def tightest(problem: Problem, digits: int | None = None) -> Value:
-    if dispatcher.settled(problem) is not None or _is_proved(problem):
-        return dispatcher.solve(problem, digits)
+def _by_inequalities(problem: Problem) -> Value:
     inequalities.SCOPE.require("the proved bounds", problem.laws, problem.model)
     return assemble(problem, tightest_variance(problem) if problem.needs_variance else None)
 
 
+def _by_proof(problem: Problem, digits: int, seconds: float) -> Value | None:
+    with suppress(LimitError):
+        part = proof.certified(problem, digits, seconds=seconds)
+        return (problem.scale * (part + problem.omitted)).labelled(proof.NAME, digits)
+    return None
+
+
+def _unasked() -> int:
+    """The digits of a spectrum where none are named. `verify` raises them to part two sides."""
+    return max(rotation.ROUGH_DIGITS, inputs.digit_count(None) // 10)
+
+
+def tightest(problem: Problem, digits: int | None = None) -> Value:
+    if dispatcher.settled(problem) is not None or _is_proved(problem):
+        return dispatcher.solve(problem, digits)
+    if not proof.applies(problem):
+        return _by_inequalities(problem)
+    count, rough = digits or _unasked(), rotation.ROUGH_DIGITS
+    if digits or count > rough:
+        found = _by_proof(problem, count, proof.SECONDS if digits else _RERUN_SECONDS)
+        if found is not None:
+            return found
+    loose = _by_inequalities(problem) if len(problem.arrays.counts) <= _FEW_VARIANCES else None
+    if loose is not None and 0 < loose.upper < loose.lower * _CLOSE:
+        return loose
+    found = _by_proof(problem, rough, _QUICK_SECONDS)
+    if found is not None:
+        return found
+    return _by_inequalities(problem) if loose is None else loose
+
+
 def by_bounds(design: Design, d: Number | None, model: Model, digits: int | None = None) -> Value:
     size, count = read_size(design, d), None if digits is None else inputs.digit_count(digits)
-    rotated, _ = next(rotation.rotations(design, size, model, rotation.ROUGH_DIGITS, proved=True))
-    result = rotated.widen(tightest(rotated.problem, count), proved=True)
+    rough, goal = rotation.ROUGH_DIGITS, count or _unasked()
+    rotated, _ = next(rotation.rotations(design, size, model, rough, proved=True))
+    problem, result = rotated.problem, None
+    if design.covariance is not None and (_is_proved(problem) or proof.applies(problem)):
+        closer = rotation.rotations(design, size, model, goal, insist=bool(count), proved=True)
+        with suppress(LimitError):  # where the eigenbasis cannot be refined, the rough one serves
+            for refined, _ in closer:
+                inner = tightest(refined.problem, count)
+                result = refined.widen(inner, proved=True, digits=goal)
+                if result.kind is not Kind.BOUNDED or not accuracy.has_digits(inner, goal):
+                    break
+    if result is None:
+        result = rotated.widen(tightest(problem, count), proved=True)
     return result.labelled(result.method, count)
 
 
@@ -65,6 +109,7 @@ def risk_bounds(
     """A Value whose `.lower` and `.upper` are proved bounds on `risk`, for any design.
 
     It is the exact or certified risk, to `digits`, where a formula gives one; else it is bounded.
+    A Gaussian spectrum is certified to `digits` too, and without them is within 0.1%.
     """
     model = Model.read(design, **arguments)
     return by_bounds(design, d, model, digits)

@@ -4,18 +4,24 @@
 convolution, whose kernel has the transform 1/(¼ + ω²), and the rule cuts that off at ω = π/h.
 """
 
-from flint import acb, arb
+import math
+
+from flint import acb, arb, ctx
+
+from ...exact import balls
 
 
 def weight(lag: int, h: arb) -> arb:
     """What stands for exp(−|u₁ − u₂|/2) between nodes `lag` steps apart. It lies in [−1, 1]."""
-    pi = arb.pi()
     if not lag:
-        return 2 * (2 * pi / h).atan() / pi
-    half, turn = abs(lag) * h / 2, -pi * abs(lag)
-    fall = (-half).exp()
-    beyond = fall * acb(-half, turn).expint(1) - acb(half, turn).expint(1) / fall
-    return fall - beyond.imag / pi
+        return 2 * (2 * arb.pi() / h).atan() / arb.pi()
+    # Arb sums the series of E₁(x) until |x| nears the precision, and that loses 3|x| bits.
+    size = abs(lag) * (4 + float(h) / 2)
+    with balls.precision(ctx.prec + (math.ceil(3 * size) if abs(lag) < ctx.prec / 4 else 0)):
+        half, turn = abs(lag) * h / 2, -arb.pi() * abs(lag)
+        fall = (-half).exp()
+        beyond = fall * acb(-half, turn).expint(1) - acb(half, turn).expint(1) / fall
+    return fall - beyond.imag / arb.pi()
 
 
 def trapezoid_error(y: arb, h: arb) -> arb:
