@@ -75,9 +75,10 @@ def tightest(problem: Problem, digits: int | None = None) -> Value:
     if loose is not None and 0 < loose.upper < loose.lower * _CLOSE:
         return loose
     found = _by_proof(problem, rough, _QUICK_SECONDS)
-    if found is not None:
-        return found
-    return _by_inequalities(problem) if loose is None else loose
+    if found is None:
+        return _by_inequalities(problem) if loose is None else loose
+    # "Certified" would promise the digits that were asked for.
+    return Value.between(found.lower, found.upper).labelled(proof.NAME) if digits else found
 
 
 def by_bounds(design: Design, d: Number | None, model: Model, digits: int | None = None) -> Value:

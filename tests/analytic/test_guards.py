@@ -18,7 +18,7 @@ from analytic.exact import balls
 from analytic.exact.rationals import Exact
 from analytic.model.problem import Group, Problem
 from analytic.model.reading import Model
-from analytic.risks import inequalities, steps
+from analytic.risks import bounds, inequalities, steps
 from analytic.risks.methods import one_feature, spectrum, two_mixtures
 from analytic.risks.spectral import sums
 from analytic.risks.spectral.arrays import Balls, Floats
@@ -343,7 +343,7 @@ class TestBounds:
     def test_a_converged_risk_is_no_proof(self, monkeypatch):
         monkeypatch.setattr(spectrum, "compute", None)
         design = gaussians(2, 9, Gaussian(2), Gaussian(3), Gaussian("0.01"))
-        assert analytic.risk_bounds(design).kind == "bounded"
+        assert analytic.risk_bounds(design).is_proved
 
     @pytest.mark.parametrize("count", [4, 7, 12])
     def test_narrow_features_are_allowed_their_rise(self, count):
@@ -353,7 +353,7 @@ class TestBounds:
 
     def test_the_rise_of_narrow_features_is_added(self):
         wide, narrow = Gaussian(30), (Gaussian("0.1"), Gaussian("0.2"))
-        limits = analytic.risk_bounds(gaussians(2, 12, wide, *narrow))
+        limits = bounds.tightest_variance(problem(gaussians(2, 12, wide, *narrow)))
         assert 1 + 1e-6 < limits.upper / analytic.risk(gaussians(2, 12, wide)).upper < 2
 
 

@@ -1,13 +1,14 @@
 import random
 
+import numpy as np
 import pytest
 
 import analytic
 import montecarlo
-from analytic import Design, Gaussian, Mixture
+from analytic import Design, Gaussian, LimitError, Mixture
 from analytic.model.problem import Problem
 from analytic.model.reading import Model
-from analytic.risks import inequalities, steps
+from analytic.risks import inequalities, proof, steps
 from tests.helpers import gaussians, overlap
 
 
@@ -28,7 +29,8 @@ def random_case(rng):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_the_crude_bounds_hold_the_formula(seed):
+def test_the_crude_bounds_hold_the_formula(seed, monkeypatch):
+    monkeypatch.setattr(proof, "applies", lambda problem: False)
     design, model = random_case(random.Random(seed))
     problem = Problem.of(design.n, design.features, len(design), Model.read(design, **model))
     limits, truth = inequalities.crude(problem), analytic.risk(design, **model)
@@ -72,3 +74,40 @@ def test_the_bound_on_a_gaussian_step_holds(sigma):
     pair = [Problem.of(3, design.features, d, Model(normalized=True)) for d in (11, 12)]
     before, after = (analytic.risk(design, d, normalized=True) for d in (11, 12))
     assert (after - before).upper < steps.bounded_step(*pair).upper < float("inf")
+
+
+SPECTRUM = Design.from_variances(30, [k**-1.4 for k in range(1, 121)])
+
+
+def test_a_spectrum_is_certified_with_its_scale_and_what_is_omitted():
+    model = {"signal_sd": 1, "omitted_signal": True, "normalized": True}
+    limits = analytic.risk_bounds(SPECTRUM, 110, **model)
+    assert limits.kind == "certified" and limits.upper < 1.001 * limits.lower
+    assert overlap(limits, analytic.risk(SPECTRUM, 110, **model))
+
+
+def test_where_the_proof_refuses_less_is_given(monkeypatch):
+    certified = proof.certified
+
+    def up_to(most):
+        def refusing(problem, digits, seconds):
+            if digits > most:
+                raise LimitError("too long")
+            return certified(problem, digits, seconds=seconds)
+
+        monkeypatch.setattr(proof, "certified", refusing)
+        return analytic.risk_bounds(SPECTRUM, digits=20)
+
+    rough, loose = up_to(3), up_to(0)
+    assert rough.kind == loose.kind == "bounded"
+    assert loose.lower < rough.lower < analytic.risk(SPECTRUM).value < rough.upper < loose.upper
+
+
+def test_a_covariance_is_refined_until_it_is_certified():
+    """I + 11ᵀ has the eigenvalues 25, 1, …, 1, and β = 1 lies along the first."""
+    design = Design.from_covariance(9, np.eye(24) + 1)
+    limits = analytic.risk_bounds(design, beta=[1] * 24, digits=15)
+    plain = Design.from_variances(9, [25] + [1] * 23)
+    truth = 24 * analytic.bias(plain, beta=[1] + [0] * 23, digits=17)
+    assert limits.kind == "certified" and limits.error < 1e-15 * limits.value
+    assert overlap(limits, truth + analytic.variance(plain, digits=17))
