@@ -52,7 +52,7 @@ def _by_inequalities(problem: Problem) -> Value:
 def _by_proof(problem: Problem, digits: int, seconds: float) -> Value | None:
     with suppress(LimitError):
         part = proof.certified(problem, digits, seconds=seconds)
-        return (problem.scale * (part + problem.omitted)).labelled(proof.NAME, digits)
+        return ((part + problem.omitted) * problem.scale).labelled(proof.NAME, digits)
     return None
 
 
@@ -72,7 +72,7 @@ def tightest(problem: Problem, digits: int | None = None) -> Value:
         if found is not None:
             return found
     loose = _by_inequalities(problem) if len(problem.arrays.counts) <= _FEW_VARIANCES else None
-    if loose is not None and 0 < loose.upper < loose.lower * _CLOSE:
+    if loose is not None and loose.upper < loose.lower * _CLOSE:
         return loose
     found = _by_proof(problem, rough, _QUICK_SECONDS)
     if found is None:

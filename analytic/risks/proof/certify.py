@@ -20,7 +20,7 @@ SECONDS, _BYTES = 600.0, 3e9
 _FLOAT_DIGITS, _FLOAT_ROWS = 4, 100  # float64 serves for so few digits, from so many rows
 _FLOAT_BITS = 44  # about what its moments keep
 _SCOUT_DIGITS = 20  # beyond these, a rough pass first finds how much cancels
-_ROW_SECONDS = 1e-4  # to make one row exact
+_ROW_SECONDS = 1e-4  # to make one row exact, and about as much again for each 15 digits of it
 _PASSES = 8
 _LN2 = math.log(2)
 
@@ -117,6 +117,6 @@ def certified(
             return _search(problem, FloatRows(problem), digits, seconds, squared_trace)
         except LimitError:
             pass  # exact rows lose less
-    if count * _ROW_SECONDS > min(seconds, SECONDS / 3):
+    if count * _ROW_SECONDS * (1 + digits / 15) > min(seconds, SECONDS / 3):
         raise _refusal(digits, f"{count:,} distinct variances are too many to hold exactly")
     return _search(problem, ExactRows(problem), digits, seconds, squared_trace)

@@ -17,6 +17,8 @@ LEFT_OUT, SHIFT = 4, 2  # a term lacks at most so many factors of exp L(z), and 
 class Plan:
     """t = exp(step·k) for k in `steps`, and z = exp(iπk/`circle`) for the first `arcs` odd k.
 
+    `circle` is even, and at least twice `arcs`.
+
     The bound uses the strip |Im log t| ≤ `angle`, two tangents to each hump on the real axis and
     on the strip's edge, and Chernoff's bound at the two `tilts` of log z.
     """
@@ -73,7 +75,8 @@ class Outline:
         rise = small * (2 * cosine + small)
         share = small * (cosine + small) / (1 + rise)
         value = self._counts @ (np.maximum(x, 0) + np.log1p(rise) / 2)
-        return value + penalty, self._counts @ np.where(x > 0, 1 - share, share) + penalty
+        slope = self._counts @ np.where(x > 0, 1 - share, share)
+        return float(value) + penalty, float(slope) + penalty
 
     def _hump(self, which: int, u: float, angle: float) -> tuple[float, float]:
         """Its logarithm, and the slope of that."""
