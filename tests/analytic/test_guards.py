@@ -348,7 +348,7 @@ class TestBounds:
     @pytest.mark.parametrize("count", [4, 7, 12])
     def test_narrow_features_are_allowed_their_rise(self, count):
         design = gaussians(2, count, Gaussian(30), Gaussian("0.1"), Gaussian("0.2"))
-        limits = analytic.risk_bounds(design)
+        limits = bounds.tightest_variance(problem(design))
         assert overlap(limits, analytic.risk(design)) and limits.upper < mp.inf
 
     def test_the_rise_of_narrow_features_is_added(self):
