@@ -6,8 +6,10 @@ import pytest
 import analytic
 import montecarlo
 from analytic import Design, Gaussian, LimitError, Mixture
+from analytic.exact import Exact
 from analytic.model.problem import Problem
 from analytic.model.reading import Model
+from analytic.model.rotated import Rotated
 from analytic.risks import inequalities, proof, steps
 from tests.helpers import gaussians, overlap
 
@@ -111,3 +113,10 @@ def test_a_covariance_is_refined_until_it_is_certified():
     truth = 24 * analytic.bias(plain, beta=[1] + [0] * 23, digits=17)
     assert limits.kind == "certified" and limits.error < 1e-15 * limits.value
     assert overlap(limits, truth + analytic.variance(plain, digits=17))
+
+
+@pytest.mark.parametrize("digits, kind", [(2, "certified"), (4, "bounded")])
+def test_a_rough_eigenbasis_certifies_only_the_digits_that_it_keeps(digits, kind):
+    rotated = Rotated(Problem(2, ()), relative=Exact(1, -3))
+    limits = rotated.widen(analytic.Value(1), proved=True, digits=digits)
+    assert limits.kind == kind and limits.lower < 0.9991 and limits.upper > 1.0009

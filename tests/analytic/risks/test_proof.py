@@ -260,6 +260,12 @@ def test_the_compression_holds_the_sums(kind, order):
     assert not powers.at([acb(-0.2, 0.01)]).log[0].is_finite()  # too near a pole
 
 
+def test_the_remainder_allows_for_its_later_terms():
+    powers, x = Powers(ExactRows(posed(2, ["0.499"])), arb(0), 0.0, 1, False), acb(-1, 0.01)
+    s = arb("0.499")
+    assert powers.at([x]).powers[Weight.COUNT, 4, 0].contains((s / (1 + x * s)) ** 4)
+
+
 def test_floats_are_known_to_be_rounded():
     problem = posed(2, ["0.1", "0.3"], beta=["0.7", 1])
     variances, weights = FloatRows(problem).read(np.arange(2))
