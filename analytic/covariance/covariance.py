@@ -2,39 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
-from flint import arb_mat, fmpq_mat
+from flint import fmpq_mat
 
 from ..errors import InputError, LimitError, warn
 from ..exact import ONE, ZERO, Exact, inputs
 from . import eigenvalues, matrices, roundoff
 from .eigenvalues import Decomposition
+from .recent import Recent
 from .roundoff import EPS, EPS32, NEGLIGIBLE, Roundoff, share
 
 QUICK_SIZE = 150  # refined in Arb within a second
 MAX_REFINED_SIZE = 1500  # at the first level, in a few minutes
 ANY_DIGITS_SIZE = 120
-_POLISHED = 20
+_PROVED, _MEASURED, _POLISHED = 0, 1, 2  # the levels in float64
 _LEVELS = [30 * 2**k for k in range(10)]  # fixed, so that no result depends on earlier calls
 _COARSEST = float(np.finfo(np.float16).eps)
+_REMEMBERED_SIZE, _remembered = 300, Recent(4)
 
 
 @dataclass(frozen=True)
 class Eigenbasis:
-    """The eigenvalues that the rank keeps, largest first, and their places in a decomposition."""
+    """The eigenvalues that the rank keeps, largest first, and their places in a decomposition.
+
+    `shared` has what was last rotated into this basis.
+    """
 
     whole: Decomposition
     kept: list[int]
+    shared: Recent = field(default_factory=lambda: Recent(4), compare=False)
 
-    @property
+    @cached_property
     def values(self) -> list[Exact]:
         return [self.whole.values[i] for i in self.kept]
 
-    @property
+    @cached_property
     def dropped(self) -> list[Exact]:
         return [self.whole.values[i] for i in set(range(len(self.whole.values))) - set(self.kept)]
 
@@ -50,7 +57,8 @@ class Covariance:
         epsilon = _COARSEST if saved else epsilon
         self._given = given = Roundoff.of(self.source[self.source.astype(bool)])
         self.matrix = matrices.symmetric("covariance", self.source, given, epsilon)
-        size, self._levels = len(self.matrix), dict[int, Decomposition]()
+        size, self._levels = len(self.matrix), dict[int, tuple[Eigenbasis, bool]]()
+        self.shared = Recent(1)
         self._block: Covariance | None = None
         self.is_diagonal = np.count_nonzero(self.matrix) == np.count_nonzero(np.diag(self.matrix))
         # Judged against the largest eigenvalue alone, this share of it may be round-off.
@@ -81,6 +89,16 @@ class Covariance:
             values = self._basis.values
         self.variances = values + [ZERO] * (size - self.rank)
         self.rotates = not self.is_diagonal or bool((self._axes != np.arange(size)).any())
+
+    @classmethod
+    def of(cls, matrix: Any, rank: int | None) -> Covariance:
+        """A small matrix of floats that was just seen comes back with the work done on it."""
+        source, epsilon = matrices.read("covariance", matrix)
+        if source.dtype == object:
+            return cls(source, rank)
+        if len(source) > _REMEMBERED_SIZE or not (rank is None or type(rank) is int):
+            return cls(matrix, rank)
+        return _remembered.get((source.tobytes(), epsilon, rank), lambda: cls(matrix, rank))
 
     def _is_constant(self, i: int, diagonal: list[Exact], floor: Exact) -> bool:
         """Centring a constant column leaves round-off squared, which correlates with nothing."""
@@ -129,27 +147,40 @@ class Covariance:
         sure = len(kept) == len(values) or all(clear[i] for i in kept)
         return Eigenbasis(whole, kept), sure or whole.error < share(ONE, self._noise.min())
 
-    def _decompositions(self, proved: bool) -> Iterator[Decomposition]:
-        yield eigenvalues.in_float64(self._live, proved=True) if proved else self._float
-        size, block = len(self._live), self.source[np.ix_(self._axes, self._axes)]
-        if not proved:
-            if _POLISHED not in self._levels:
-                self._levels[_POLISHED] = eigenvalues.polished(block, self._float)
-            yield self._levels[_POLISHED]
+    def _level(self, level: int, make: Callable[[], Decomposition]) -> tuple[Eigenbasis, bool]:
+        if level not in self._levels:
+            self._levels.setdefault(level, self._choose(make()))
+        return self._levels[level]
+
+    def _choices(self, proved: bool) -> Iterator[tuple[Eigenbasis, bool]]:
+        """The basis at each level, and whether the rank's choice in it is sure."""
+        size, vectors = len(self._live), self._float.vectors
+
+        def block() -> np.ndarray:
+            return self.source[np.ix_(self._axes, self._axes)]
+
+        def refine(start: np.ndarray, digits: int) -> Decomposition:
+            return eigenvalues.refined(block(), start, digits)
+
+        if proved:
+            yield self._level(_PROVED, lambda: eigenvalues.in_float64(self._live, proved=True))
+        else:
+            yield self._level(_MEASURED, lambda: self._float)
+            yield self._level(_POLISHED, lambda: eigenvalues.polished(block(), self._float))
         for digits in _LEVELS:
             if size > ANY_DIGITS_SIZE and size * (digits / _LEVELS[0]) ** 0.5 > MAX_REFINED_SIZE:
                 return
-            if digits not in self._levels:
-                entries = matrices.exact(block)
-                self._levels[digits] = eigenvalues.refined(entries, self._float.vectors, digits)
-            yield self._levels[digits]
+            # Each level starts from the one before, whichever levels were asked for earlier.
+            found = self._level(digits, partial(refine, vectors, digits))
+            yield found
+            vectors = found[0].whole.vectors
 
     def _resolved(self, diagonal: list[Exact]) -> Eigenbasis:
         """The first basis in which the rank's choice is sure, and all that it keeps is positive."""
         margin = 10**6 if len(self._live) <= QUICK_SIZE else 2
         hopeless = min(x for x in diagonal if x) * Exact(1, -40) if any(diagonal) else ZERO
-        for whole in self._decompositions(False):
-            basis, sure = self._choose(whole)
+        for basis, sure in self._choices(False):
+            whole = basis.whole
             if not self.rank or (sure and basis.values[-1] > margin * whole.error):
                 return basis
             if sure and (basis.values[-1] < -whole.error or whole.error < hopeless or not hopeless):
@@ -165,13 +196,15 @@ class Covariance:
     def bases(self, *, proved: bool = False) -> Iterator[Eigenbasis]:
         """Ever more precise eigenbases, each made when asked."""
         if self.is_diagonal:
-            eye, kept = arb_mat(np.eye(len(self._axes)).tolist()), list(range(self.rank))
+            eye, kept = np.eye(len(self._axes)), list(range(self.rank))
             for digits in _LEVELS:
-                yield Eigenbasis(Decomposition(self.variances, eye, ZERO, ZERO, digits), kept)
+                if digits not in self._levels:
+                    whole = Decomposition(self.variances, eye, ZERO, ZERO, digits)
+                    self._levels[digits] = Eigenbasis(whole, kept), True
+                yield self._levels[digits][0]
             return
-        for whole in self._decompositions(proved):
-            basis, sure = self._choose(whole)
-            if sure or whole is self._basis.whole:
+        for basis, sure in self._choices(proved):
+            if sure or basis is self._basis:
                 yield basis
 
     def rotated(self, beta: Sequence[Exact], basis: Eigenbasis | None) -> tuple[Exact, ...]:
@@ -184,8 +217,9 @@ class Covariance:
 
     def frame(self, basis: Eigenbasis) -> np.ndarray:
         """The kept eigenvectors as columns, in all the coordinates, as exact floats or balls."""
-        vectors, frame = basis.whole.vectors, np.zeros((len(self.matrix), self.rank), dtype=object)
-        frame[self._axes] = np.array(vectors.tolist(), dtype=object)[:, basis.kept]
+        vectors = basis.whole.vectors
+        frame = np.zeros((len(self.matrix), self.rank), dtype=vectors.dtype)
+        frame[self._axes] = vectors[:, basis.kept]
         return frame
 
     def _exact_rank(self, size: int) -> int:

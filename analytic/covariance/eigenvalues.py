@@ -8,11 +8,12 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat
+from flint import arb
 
 from .. import progress
 from ..errors import LimitError
 from ..exact import ONE, ZERO, Exact, balls, inputs
+from .products import aside, pieces, symmetric_part, times
 from .roundoff import EPS
 
 _HALF = 2.0**26  # half of float64's bits
@@ -27,14 +28,14 @@ class Decomposition:
     """
 
     values: list[Exact]
-    vectors: Any
+    vectors: np.ndarray  # of floats, or of balls without a radius
     error: Exact
     slip: Exact
     digits: int | None = None
     polished: bool = False
 
     def floats(self) -> np.ndarray:
-        return self.vectors if self.digits is None else _array(self.vectors).astype(float)
+        return self.vectors.astype(float, copy=False)
 
     def rotated(self, beta: Sequence[Exact]) -> list[Exact]:
         """Uᵀβ, within `slip`·‖β‖."""
@@ -43,8 +44,8 @@ class Decomposition:
             along = self.vectors.T @ np.array([float(b / unit) for b in beta])
             return [inputs.rational("beta", b) * unit for b in along]
         with balls.precision(_bits(self.digits)):
-            along = arb_mat([[balls.ball(b) for b in beta]]) * self.vectors
-            return [_decimal(b, self.digits + 5) for b in along.entries()]
+            (along,) = times(np.array([list(map(balls.ball, beta))]), self.vectors)
+            return [_decimal(b, self.digits + 5) for b in along]
 
 
 def _norm(matrix: np.ndarray) -> float:
@@ -55,7 +56,7 @@ def _norm(matrix: np.ndarray) -> float:
 def in_float64(matrix: np.ndarray, *, proved: bool = False) -> Decomposition:
     """With the residuals as measured or, if `proved`, with the worst rounding in measuring them."""
     size, top = len(matrix), float(abs(matrix).max()) or 1.0
-    values, vectors = np.linalg.eigh(matrix / top)
+    values, vectors = aside(np.linalg.eigh, matrix / top)
     skew = _norm(vectors.T @ vectors - np.eye(size))
     residual = _norm(matrix / top - (vectors * values) @ vectors.T)
     rounding = EPS * (4 * (size + 2) * size if proved else size**0.5 + 1)
@@ -76,9 +77,11 @@ def _remainders(entries: np.ndarray) -> np.ndarray:
     if entries.dtype == object:
         return np.vectorize(lambda x: float(x - _binary(float(x))))(entries)
     distinct, places = np.unique(entries, return_inverse=True)
-    less = Context().subtract
-    lost = [float(less(Decimal(repr(x)), Decimal.from_float(x))) for x in distinct.tolist()]
-    return np.array(lost)[places].reshape(entries.shape)
+    less, lost = Context().subtract, []
+    for part in pieces(np.array_split(distinct, len(entries)), entries.size):
+        gaps = (less(Decimal(repr(x)), Decimal.from_float(x)) for x in part.tolist())
+        lost.append(np.fromiter(map(float, gaps), dtype=float))
+    return np.concatenate(lost)[places].reshape(entries.shape)
 
 
 def _head(numbers: np.ndarray) -> np.ndarray:
@@ -128,56 +131,63 @@ def _decimal(number: arb, digits: int) -> Exact:
     return inputs.rational("covariance", number.mid().str(digits, radius=False), 10**8)
 
 
-def _array(matrix: arb_mat) -> np.ndarray:
-    return np.array(matrix.entries(), dtype=object).reshape(matrix.nrows(), matrix.ncols())
+_middles: Any = np.frompyfunc(arb.mid, 1, 1)
 
 
 def _size(entries: np.ndarray) -> arb:
     """An upper bound on the Frobenius norm."""
-    sizes: Any = abs(entries.ravel())
-    return (sizes @ sizes).upper().sqrt().upper()
+    squares = (sizes @ sizes for sizes in map(abs, entries))
+    return sum(squares, arb(0)).upper().sqrt().upper()
 
 
-def _correction(turned: np.ndarray, values: np.ndarray, residual: arb) -> arb_mat:
+def _correction(turned: np.ndarray, values: np.ndarray, residual: arb) -> np.ndarray:
     """A rotation that takes most of the rest out of the nearly diagonal `turned`.
 
     Between eigenvalues that are apart it is Newton's step, and within a cluster float64's answer.
     """
     order = np.argsort([value.mid() for value in values])
     (cuts,) = np.nonzero([gap > _CLUSTER * residual for gap in np.diff(values[order])])
-    clusters, gaps = np.split(order, cuts + 1), values - values[:, None]
+    clusters, step = np.split(order, cuts + 1), np.empty_like(turned)
     for cluster in clusters:
-        gaps[np.ix_(cluster, cluster)] = arb.pos_inf()
-    step = turned / gaps + np.eye(len(values), dtype=int).astype(object)
-    for cluster in (cluster for cluster in clusters if len(cluster) > 1):
-        block = turned[np.ix_(cluster, cluster)] + np.diag(values[cluster] - values[cluster[0]])
-        inner = np.linalg.eigh((block / residual).astype(float))[1]
-        step[:, cluster] = _array(arb_mat(step[:, cluster].tolist()) * arb_mat(inner.tolist()))
-    return arb_mat(step.tolist())
+        for i in cluster:
+            gaps = values - values[i]
+            gaps[cluster] = arb.pos_inf()
+            step[i] = turned[i] / gaps
+            step[i, i] = arb(1)
+    for cluster in clusters:
+        block = turned[np.ix_(cluster, cluster)]
+        # Turning a tie gains nothing, and would spoil all but float64's digits of orthogonality.
+        if _size(block) > EPS * residual:
+            block += np.diag(values[cluster] - values[cluster[0]])
+            inner = aside(np.linalg.eigh, np.array([(x / residual).astype(float) for x in block]))
+            step[:, cluster] = times(step[:, cluster], inner[1])
+    return _middles(step)
 
 
-def refined(entries: np.ndarray, start: np.ndarray, digits: int) -> Decomposition:
-    """Of the symmetric part of exact `entries`, to `digits` digits of the largest eigenvalue.
+def refined(entries: np.ndarray, vectors: np.ndarray, digits: int) -> Decomposition:
+    """Of the symmetric part of `entries`, to `digits` digits of the largest eigenvalue.
 
-    It is Ogita and Aishima's refinement of the vectors `start`, and Arb proves the errors.
+    It is Ogita and Aishima's refinement of the `vectors`, and Arb proves the errors.
     """
     with balls.precision(_bits(digits)):
-        size, goal = len(entries), arb(10) ** -digits
-        matrix = arb_mat([[balls.ball(entry) for entry in row] for row in entries])
-        matrix, vectors = (matrix + matrix.transpose()) / 2, arb_mat(start.tolist())
-        eye = arb_mat(np.eye(size).tolist())
+        matrix, goal = symmetric_part(entries), arb(10) ** -digits
         for _ in progress.track(range(200 + digits), "eigenvalues"):
-            defect = eye - vectors.transpose() * vectors
-            if not (skew := _size(_array(defect))) < goal:
-                vectors = (vectors + vectors * defect / 2).mid()
+            work = times(vectors.T, vectors, symmetric=True)
+            np.fill_diagonal(work, work.diagonal() - 1)
+            if not (skew := _size(work)) < goal:
+                work = times(vectors, _middles(work))
+                vectors = np.array(
+                    [_middles(v - x / 2) for v, x in zip(vectors, work, strict=True)]
+                )
                 continue
-            turned = _array(vectors.transpose() * (matrix * vectors))
-            values = np.array([value.mid() for value in turned.diagonal()])
-            turned -= np.diag(values)
-            residual, top = _size(turned), max(abs(values))
+            work = times(vectors.T, times(matrix, vectors), symmetric=True)
+            values = _middles(work.diagonal())
+            np.fill_diagonal(work, work.diagonal() - values)
+            residual, top = _size(work), max(abs(values))
             if residual < goal * top:
                 exact = [_decimal(value, digits + 5) for value in values]
                 error, slip = Exact(4, -digits) * max(map(abs, exact)), Exact(2, -digits)
                 return Decomposition(exact, vectors, error, slip, digits)
-            vectors = (vectors * _correction(turned, values, residual)).mid()
+            work = _correction(work, values, residual)
+            vectors = _middles(times(vectors, work))
     raise LimitError(f"the eigenvalues did not reach {digits} digits; their defect is {skew}")

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import InputError, LimitError
 from ..exact import inputs
+from .products import aside
 from .roundoff import EPS, EPS32, Roundoff
 
 MAX_SIZE = 4000
@@ -51,6 +52,8 @@ def symmetric(name: str, source: np.ndarray, given: Roundoff, epsilon: float) ->
             f"{name} must be positive semidefinite; "
             f"got the negative variance {diagonal[at]} at [{at}, {at}]"
         )
+    if (matrix == matrix.T).all():
+        return matrix + 0.0  # no −0.0
     computing = 4 * len(matrix) * max(epsilon, min(given.relative, EPS32))
     scale = np.outer(np.sqrt(diagonal), np.sqrt(diagonal))
     excess = abs(matrix - matrix.T) - (computing + 2 * given.relative) * scale - 3 * given.absolute
@@ -60,7 +63,7 @@ def symmetric(name: str, source: np.ndarray, given: Roundoff, epsilon: float) ->
             f"{name} must be symmetric; got {matrix[i, j]} at [{i}, {j}] "
             f"and {matrix[j, i]} at [{j}, {i}]"
         )
-    return np.where(matrix == matrix.T, matrix, matrix / 2 + matrix.T / 2) + 0.0  # no −0.0
+    return np.where(matrix == matrix.T, matrix, matrix / 2 + matrix.T / 2) + 0.0
 
 
 def noise(matrix: np.ndarray, given: Roundoff) -> tuple[np.ndarray, np.ndarray]:
@@ -77,4 +80,5 @@ def noise(matrix: np.ndarray, given: Roundoff) -> tuple[np.ndarray, np.ndarray]:
     largest = min(size, float(np.linalg.norm(correlation)))
     computing = 4 * (min(given.relative, EPS32) + size * EPS) * (size**0.5 + largest)
     shares = computing + 2 * size**0.5 * (given.relative + given.absolute / diagonal)
-    return shares * diagonal, np.linalg.eigvalsh(correlation / np.sqrt(np.outer(shares, shares)))
+    correlation /= np.sqrt(np.outer(shares, shares))
+    return shares * diagonal, aside(np.linalg.eigvalsh, correlation)

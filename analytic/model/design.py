@@ -71,7 +71,7 @@ class Design:
         `.features` holds the eigenvalues, but the model of size d fits the first d coordinates.
         An eigenvalue of round-off size needs `rank`.
         """
-        matrix = Covariance(covariance, rank)
+        matrix = Covariance.of(covariance, rank)
         for doubt in matrix.doubts:
             warn(doubt)
         return with_covariance(cls(n, eigenfeatures(matrix)), matrix)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from ..covariance import QUICK_SIZE, Covariance, Eigenbasis
 from ..errors import LimitError, warn
@@ -13,7 +14,7 @@ from .features import Gaussian
 from .law import Law
 from .problem import Problem
 from .reading import Model
-from .rotated import Rotated, closeness
+from .rotated import Closeness, Rotated, closeness
 from .scope import LEAST_SQUARES, RIDGE, SHIFT, Scope
 
 SCOPE = Scope((Gaussian,), LEAST_SQUARES | RIDGE | SHIFT)
@@ -37,18 +38,50 @@ def _posed(
     return Rotated(Problem.of(n, features, d, model), relative, slip, source=(features, model))
 
 
-def _turned(matrix: Covariance, basis: Eigenbasis, n: int, model: Model) -> Rotated | None:
-    """Where only a fixed β has to be rotated. None if the basis is too coarse."""
-    if (near := closeness(basis, n, directed=model.beta is not None)) is None:
-        return None
-    values, relative, slip, size = basis.values, near.relative, ZERO, len(matrix.matrix)
-    if model.beta is not None:
-        # With a penalty, scaling the samples moves Π by a quarter of the share.
-        angle = near.angle + near.share * bool(model.penalty)
-        slip = sum(values, ZERO) * _square(model.beta) * angle**2
-        model = replace(model, beta=matrix.rotated(model.beta, basis))
-    features = list(map(Gaussian.from_variance, values + [ZERO] * (size - len(values))))
-    return _posed(n, features, size, model, relative, slip)
+def _gaussians(variances: Iterable[Exact]) -> tuple[Gaussian, ...]:
+    return tuple(map(Gaussian.from_variance, variances))
+
+
+def _turned(
+    matrix: Covariance, basis: Eigenbasis, near: Closeness, n: int, model: Model
+) -> Rotated:
+    """Where only a fixed β has to be rotated."""
+    size, beta = len(matrix.matrix), model.beta
+
+    def turn() -> tuple[Sequence[Gaussian], Sequence[Exact] | None, Exact]:
+        features = _gaussians(basis.values + [ZERO] * (size - len(basis.values)))
+        if beta is None:
+            return features, None, ZERO
+        return features, matrix.rotated(beta, basis), sum(basis.values, ZERO) * _square(beta)
+
+    features, along, reach = basis.shared.get(("beta", beta), turn)
+    # With a penalty, scaling the samples moves Π by a quarter of the share.
+    slip = reach * (near.angle + near.share * bool(model.penalty)) ** 2
+    return _posed(n, features, size, replace(model, beta=along), near.relative, slip)
+
+
+def _diagonal(design: Design, matrix: Covariance, d: int, model: Model, lists: bool) -> Rotated:
+    """The design's features are sorted, so a list or a leading block needs the matrix's order."""
+    features = design.laws
+    if matrix.rotates and (lists or d < len(design)):
+        features = matrix.shared.get("diagonal", lambda: _gaussians(matrix.diagonal))
+    elif matrix.rotates and model.beta is not None:
+        model = replace(model, beta=matrix.rotated(model.beta, None))
+    return _posed(design.n, features, d, model)
+
+
+def _certifies(rotated: Rotated, digits: int) -> bool:
+    """`_promises`, for every part of the widening and a warier guess at the least risk."""
+    goal, problem = Exact(1, -digits - 1), rotated.problem
+    if not ((rotated.slip or rotated.drift or rotated.spill) and (groups := problem.groups)):
+        return True
+    variances = [g.feature.variance for g in groups]
+    gram = problem.n * sum((g.count * g.feature.variance for g in groups), ZERO) + problem.ridge
+    left = min(variances) / max(variances) / problem.d * (problem.d > problem.n)
+    fitted = sum((g.count * g.weight * g.feature.variance for g in groups), ZERO) / gram**2
+    signal = sum((g.signal * g.weight for g in groups), ZERO)
+    least = problem.omitted + problem.noise * fitted + (left + (problem.ridge / gram) ** 2) * signal
+    return rotated.slip <= least * goal**2 and rotated.drift + rotated.spill <= least * goal
 
 
 def _promises(rotated: Rotated, digits: int) -> bool:
@@ -74,43 +107,46 @@ def rotations(
         yield _posed(n, design.laws, d, model), 0
         return
     SCOPE.require("the rotation of a covariance", (), model)
-    lists = model.test_covariance is not None or isinstance(model.signal_sd, tuple)
+    lists = model.test_covariance is not None or not isinstance(model.signal_sd, Exact)
     if matrix.is_diagonal:
-        if lists or d < len(design):
-            yield _posed(n, list(map(Gaussian.from_variance, matrix.diagonal)), d, model), 0
-        else:
-            beta = None if model.beta is None else matrix.rotated(model.beta, None)
-            yield _posed(n, design.laws, d, replace(model, beta=beta)), 0
+        yield _diagonal(design, matrix, d, model, lists), 0
         return
     block = matrix.leading(d)
-    general = lists or (model.omitted_signal and any(model.squares(len(design))[d:]))
+    general = lists or regression.leaves_out(model, len(design), d)
     if not general:
         model = replace(model, beta=None if model.beta is None else model.beta[:d])
         if not block.rank or (block.rank <= n and not model.penalty):  # only the rank then counts
-            yield _posed(n, list(map(Gaussian.from_variance, block.variances)), d, model), 0
+            features = block.shared.get("sorted", lambda: _gaussians(block.variances))
+            yield _posed(n, features, d, model), 0
             return
+    else:
+        regression.check_size(matrix, d, model)
     aim = digits if insist or d <= QUICK_SIZE else min(digits, ROUGH_DIGITS)
-    scales = [x for x in (*block.variances, model.penalty) if x] or [ONE]
-    spread, pending, found = max(scales) / min(scales), None, False
+    ends = block.variances[0], block.variances[block.rank - 1], model.penalty
+    scales = [x for x in ends if x] or [ONE]
+    spread, found = max(scales) / min(scales), False
+    pending: list[Callable[[], Rotated | None]] = []  # too coarse, unless nothing finer comes
     for basis in block.bases(proved=proved):
         if general and d <= QUICK_SIZE and not basis.whole.digits:
             continue  # Arb is quick here, and saves computing the risk twice
-        rotated = (
-            regression.in_basis(matrix, d, basis, n, model)
-            if general
-            else _turned(block, basis, n, model)
-        )
         wanted = aim if basis.whole.polished or basis.whole.digits else digits
-        if rotated is not None:
-            found, pending = True, rotated
-            if _promises(rotated, wanted):
-                yield rotated, wanted
-                pending = None
+        if near := closeness(basis, n, directed=general or model.beta is not None):
+            pose = (
+                partial(regression.in_basis, matrix, d, basis, near, n, model)
+                if general
+                else partial(_turned, block, basis, near, n, model)
+            )
+            pending.append(pose)
+            rotated = pose() if near.relative <= Exact(1, -wanted - 1) else None
+            if rotated and _promises(rotated, wanted):
+                if not (proved and insist) or _certifies(rotated, wanted):
+                    found, pending = True, []
+                    yield rotated, wanted
         if (basis.whole.digits or 0) > aim + 2 * spread.magnitude() + _NULL_DIGITS:
             break
-    if pending is not None:
-        yield pending, 0
-    if not found:
+    if last := next(filter(None, (pose() for pose in reversed(pending))), None):
+        yield last, 0
+    elif not found:
         raise LimitError(
             f"this covariance's eigenbasis is not known well enough for a risk: it has {d:,} rows, "
             "and its smallest eigenvalue is too small, or ties with one that the rank drops, or "

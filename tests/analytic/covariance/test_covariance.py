@@ -13,6 +13,7 @@ import montecarlo
 import multidescent as md
 from analytic import Design, InputError, LimitError
 from analytic.covariance import covariance, eigenvalues
+from analytic.covariance.recent import Recent
 from analytic.exact.rationals import Exact
 from analytic.model import rotation
 from analytic.model.problem import Problem
@@ -21,6 +22,12 @@ from analytic.model.rotated import Rotated
 from tests.helpers import DATA, agree, close, holds, mp, overlap
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+
+
+@pytest.fixture(autouse=True)
+def forgetful(monkeypatch):
+    """Tests change the levels, so none may meet a matrix that another has decomposed."""
+    monkeypatch.setattr(covariance, "_remembered", Recent(4))
 
 
 def first_rotation(design, model, digits):
