@@ -140,28 +140,45 @@ def _size(entries: np.ndarray) -> arb:
     return sum(squares, arb(0)).upper().sqrt().upper()
 
 
-def _correction(turned: np.ndarray, values: np.ndarray, residual: arb) -> np.ndarray:
-    """A rotation that takes most of the rest out of the nearly diagonal `turned`.
+def _in_units(entries: np.ndarray, unit: arb) -> np.ndarray:
+    return np.array([(row / unit).astype(float) for row in entries])
+
+
+def _nudged(vectors: np.ndarray, small: np.ndarray, factor: float, goal: arb) -> np.ndarray:
+    """About vectors·(I + factor·small), by float64 where that does not slow the iteration."""
+    if not (size := _size(small)) > 0:
+        return vectors.copy()
+    if size > EPS or size * EPS < goal:
+        change, unit = vectors.astype(float) @ _in_units(small, size), size * factor
+    else:
+        change, unit = times(vectors, _middles(small)), arb(factor)
+    return np.array([_middles(v + x * unit) for v, x in zip(vectors, change, strict=True)])
+
+
+def _corrected(
+    vectors: np.ndarray, turned: np.ndarray, values: np.ndarray, residual: arb, goal: arb
+) -> np.ndarray:
+    """Vectors that take most of the rest, `turned`, out of a nearly diagonal matrix.
 
     Between eigenvalues that are apart it is Newton's step, and within a cluster float64's answer.
     """
     order = np.argsort([value.mid() for value in values])
     (cuts,) = np.nonzero([gap > _CLUSTER * residual for gap in np.diff(values[order])])
-    clusters, step = np.split(order, cuts + 1), np.empty_like(turned)
+    clusters, turn = np.split(order, cuts + 1), np.empty_like(turned)
     for cluster in clusters:
         for i in cluster:
             gaps = values - values[i]
             gaps[cluster] = arb.pos_inf()
-            step[i] = turned[i] / gaps
-            step[i, i] = arb(1)
-    for cluster in clusters:
+            turn[i] = turned[i] / gaps
+    vectors = _nudged(vectors, turn, 1, goal)
+    for cluster in (cluster for cluster in clusters if len(cluster) > 1):
         block = turned[np.ix_(cluster, cluster)]
         # Turning a tie gains nothing, and would spoil all but float64's digits of orthogonality.
-        if _size(block) > EPS * residual:
+        if _size(block) > residual / _CLUSTER:
             block += np.diag(values[cluster] - values[cluster[0]])
-            inner = aside(np.linalg.eigh, np.array([(x / residual).astype(float) for x in block]))
-            step[:, cluster] = times(step[:, cluster], inner[1])
-    return _middles(step)
+            inner = aside(np.linalg.eigh, _in_units(block, residual))[1]
+            vectors[:, cluster] = _middles(times(vectors[:, cluster], inner))
+    return vectors
 
 
 def refined(entries: np.ndarray, vectors: np.ndarray, digits: int) -> Decomposition:
@@ -171,14 +188,12 @@ def refined(entries: np.ndarray, vectors: np.ndarray, digits: int) -> Decomposit
     """
     with balls.precision(_bits(digits)):
         matrix, goal = symmetric_part(entries), arb(10) ** -digits
+        vectors = vectors if vectors.dtype == object else np.frompyfunc(arb, 1, 1)(vectors)
         for _ in progress.track(range(200 + digits), "eigenvalues"):
             work = times(vectors.T, vectors, symmetric=True)
             np.fill_diagonal(work, work.diagonal() - 1)
             if not (skew := _size(work)) < goal:
-                work = times(vectors, _middles(work))
-                vectors = np.array(
-                    [_middles(v - x / 2) for v, x in zip(vectors, work, strict=True)]
-                )
+                vectors = _nudged(vectors, work, -0.5, goal)
                 continue
             work = times(vectors.T, times(matrix, vectors), symmetric=True)
             values = _middles(work.diagonal())
@@ -188,6 +203,5 @@ def refined(entries: np.ndarray, vectors: np.ndarray, digits: int) -> Decomposit
                 exact = [_decimal(value, digits + 5) for value in values]
                 error, slip = Exact(4, -digits) * max(map(abs, exact)), Exact(2, -digits)
                 return Decomposition(exact, vectors, error, slip, digits)
-            work = _correction(work, values, residual)
-            vectors = _middles(times(vectors, work))
+            vectors = _corrected(vectors, work, values, residual, goal)
     raise LimitError(f"the eigenvalues did not reach {digits} digits; their defect is {skew}")

@@ -102,8 +102,8 @@ def check_size(matrix: Covariance, d: int, model: Model) -> None:
         count += (model.test_covariance is not None) * (2 * size * columns + 4 * rank**2)
     if count > MAX_BALLS:
         raise LimitError(
-            f"rotating this signal and test covariance into the eigenbasis of {d:,} rows would hold "
-            f"{count:,} numbers; the limit is {MAX_BALLS:,}. Rotate them yourself, and use "
+            f"rotating this signal and test covariance into the eigenbasis of {d:,} rows would "
+            f"hold {count:,} numbers; the limit is {MAX_BALLS:,}. Rotate them yourself, and use "
             "Design.from_variances"
         )
 

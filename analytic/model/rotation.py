@@ -124,7 +124,7 @@ def rotations(
     aim = digits if insist or d <= QUICK_SIZE else min(digits, ROUGH_DIGITS)
     ends = block.variances[0], block.variances[block.rank - 1], model.penalty
     scales = [x for x in ends if x] or [ONE]
-    spread, found = max(scales) / min(scales), False
+    spread, found, lax = max(scales) / min(scales), False, not (proved and insist)
     pending: list[Callable[[], Rotated | None]] = []  # too coarse, unless nothing finer comes
     for basis in block.bases(proved=proved):
         if general and d <= QUICK_SIZE and not basis.whole.digits:
@@ -138,10 +138,9 @@ def rotations(
             )
             pending.append(pose)
             rotated = pose() if near.relative <= Exact(1, -wanted - 1) else None
-            if rotated and _promises(rotated, wanted):
-                if not (proved and insist) or _certifies(rotated, wanted):
-                    found, pending = True, []
-                    yield rotated, wanted
+            if rotated and _promises(rotated, wanted) and (lax or _certifies(rotated, wanted)):
+                found, pending = True, []
+                yield rotated, wanted
         if (basis.whole.digits or 0) > aim + 2 * spread.magnitude() + _NULL_DIGITS:
             break
     if last := next(filter(None, (pose() for pose in reversed(pending))), None):
