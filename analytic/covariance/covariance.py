@@ -53,8 +53,11 @@ class Covariance:
     """
 
     def __init__(self, matrix: Any, rank: int | None, *, saved: bool = False) -> None:
-        self.source, epsilon = matrices.read("covariance", matrix)
-        epsilon = _COARSEST if saved else epsilon
+        source, epsilon = matrices.read("covariance", matrix)
+        self._examine(source, _COARSEST if saved else epsilon, rank)
+
+    def _examine(self, source: np.ndarray, epsilon: float, rank: int | None) -> None:
+        self.source = source
         self._given = given = Roundoff.of(self.source[self.source.astype(bool)])
         self.matrix = matrices.symmetric("covariance", self.source, given, epsilon)
         size, self._levels = len(self.matrix), dict[int, tuple[Eigenbasis, bool]]()
@@ -94,11 +97,15 @@ class Covariance:
     def of(cls, matrix: Any, rank: int | None) -> Covariance:
         """A small matrix of floats that was just seen comes back with the work done on it."""
         source, epsilon = matrices.read("covariance", matrix)
-        if source.dtype == object:
-            return cls(source, rank)
-        if len(source) > _REMEMBERED_SIZE or not (rank is None or type(rank) is int):
-            return cls(matrix, rank)
-        return _remembered.get((source.tobytes(), epsilon, rank), lambda: cls(matrix, rank))
+
+        def make() -> Covariance:
+            (new := object.__new__(cls))._examine(source, epsilon, rank)
+            return new
+
+        small = source.dtype != object and len(source) <= _REMEMBERED_SIZE
+        if not (small and (rank is None or type(rank) is int)):
+            return make()
+        return _remembered.get((source.tobytes(), epsilon, rank), make)
 
     def _is_constant(self, i: int, diagonal: list[Exact], floor: Exact) -> bool:
         """Centring a constant column leaves round-off squared, which correlates with nothing."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import InputError, LimitError
 from ..exact import inputs
-from .products import aside
+from .products import aside, pieces
 from .roundoff import EPS, EPS32, Roundoff
 
 MAX_SIZE = 4000
@@ -27,8 +27,8 @@ def read(name: str, matrix: Any) -> tuple[np.ndarray, float]:
     if source.dtype == object and all(type(entry) is float for entry in source.flat):
         source = source.astype(float)
     if source.dtype.kind == "f" and source.itemsize <= 8 and np.isfinite(source).all():
-        printed = source if source.itemsize == 8 else source.astype(str)
-        return printed.astype(float), float(np.finfo(source.dtype).eps)
+        rows = (x if x.itemsize == 8 else x.astype(str) for x in pieces(list(source), source.size))
+        return np.array([x.astype(float) for x in rows]), float(np.finfo(source.dtype).eps)
     exact = np.empty(source.shape, dtype=object)
     for at, entry in np.ndenumerate(source):
         exact[at] = number = inputs.rational(f"{name}{list(at)}", entry, _MAX_EXPONENT)
@@ -39,7 +39,11 @@ def read(name: str, matrix: Any) -> tuple[np.ndarray, float]:
 
 def exact(source: np.ndarray) -> np.ndarray:
     """Entries that `read` returned, as Exact."""
-    return np.frompyfunc(lambda x: inputs.rational("an entry", x), 1, 1)(source)
+    if source.dtype == object:
+        return source.copy()
+    distinct, places = np.unique(source, return_inverse=True)  # half of them, if it is symmetric
+    numbers = (inputs.rational("an entry", x) for x in pieces(distinct.tolist(), 4 * source.size))
+    return np.fromiter(numbers, dtype=object)[places].reshape(source.shape)
 
 
 def symmetric(name: str, source: np.ndarray, given: Roundoff, epsilon: float) -> np.ndarray:

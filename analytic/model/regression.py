@@ -112,7 +112,7 @@ def _factor(model: Model, size: int) -> np.ndarray:
     sizes = _sizes(model, size)
     if model.beta is not None:
         return _balls(sizes)[:, None]
-    return np.diag(_balls(sizes))[:, np.flatnonzero(sizes)]
+    return np.diag(_balls(sizes))[:, [bool(x) for x in sizes]]
 
 
 def _test_matrix(model: Model, size: int) -> np.ndarray:
