@@ -53,11 +53,8 @@ class Covariance:
     """
 
     def __init__(self, matrix: Any, rank: int | None, *, saved: bool = False) -> None:
-        source, epsilon = matrices.read("covariance", matrix)
-        self._examine(source, _COARSEST if saved else epsilon, rank)
-
-    def _examine(self, source: np.ndarray, epsilon: float, rank: int | None) -> None:
-        self.source = source
+        self.source, epsilon = matrices.read("covariance", matrix)
+        epsilon = _COARSEST if saved else epsilon
         self._given = given = Roundoff.of(self.source[self.source.astype(bool)])
         self.matrix = matrices.symmetric("covariance", self.source, given, epsilon)
         size, self._levels = len(self.matrix), dict[int, tuple[Eigenbasis, bool]]()
@@ -96,16 +93,11 @@ class Covariance:
     @classmethod
     def of(cls, matrix: Any, rank: int | None) -> Covariance:
         """A small matrix of floats that was just seen comes back with the work done on it."""
-        source, epsilon = matrices.read("covariance", matrix)
-
-        def make() -> Covariance:
-            (new := object.__new__(cls))._examine(source, epsilon, rank)
-            return new
-
+        source, epsilon = entries = matrices.read("covariance", matrix)
         small = source.dtype != object and len(source) <= _REMEMBERED_SIZE
         if not (small and (rank is None or type(rank) is int)):
-            return make()
-        return _remembered.get((source.tobytes(), epsilon, rank), make)
+            return cls(entries, rank)
+        return _remembered.get((source.tobytes(), epsilon, rank), lambda: cls(entries, rank))
 
     def _is_constant(self, i: int, diagonal: list[Exact], floor: Exact) -> bool:
         """Centring a constant column leaves round-off squared, which correlates with nothing."""

@@ -1,6 +1,6 @@
 """Reading a symmetric matrix, and judging it on the correlation scale to the digits given."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,16 @@ MAX_SIZE = 4000
 _MAX_EXPONENT = 324  # float64's least
 
 
-def read(name: str, matrix: Any) -> tuple[np.ndarray, float]:
-    """The entries, as float64 or as Exact, and the precision of the type that they came in."""
+class Entries(NamedTuple):
+    """A matrix as float64 or as Exact, and the precision of the type that it came in."""
+
+    source: np.ndarray
+    epsilon: float
+
+
+def read(name: str, matrix: Any) -> Entries:
+    if isinstance(matrix, Entries):
+        return matrix
     rows = matrix.tolist() if hasattr(matrix, "rows") else matrix  # SymPy's and mpmath's matrices
     source = np.asarray(rows) if hasattr(rows, "__array__") else np.array(rows, dtype=object)
     if source.ndim != 2 or source.shape[0] != source.shape[1] or not source.size:
@@ -28,13 +36,13 @@ def read(name: str, matrix: Any) -> tuple[np.ndarray, float]:
         source = source.astype(float)
     if source.dtype.kind == "f" and source.itemsize <= 8 and np.isfinite(source).all():
         rows = (x if x.itemsize == 8 else x.astype(str) for x in pieces(list(source), source.size))
-        return np.array([x.astype(float) for x in rows]), float(np.finfo(source.dtype).eps)
+        return Entries(np.array([x.astype(float) for x in rows]), float(np.finfo(source.dtype).eps))
     exact = np.empty(source.shape, dtype=object)
     for at, entry in np.ndenumerate(source):
         exact[at] = number = inputs.rational(f"{name}{list(at)}", entry, _MAX_EXPONENT)
         if number and (number.log() > 709.78 or not float(number)):
             raise LimitError(f"{name}{list(at)} must be within float64's range; got {number}")
-    return exact, EPS
+    return Entries(exact, EPS)
 
 
 def exact(source: np.ndarray) -> np.ndarray:

@@ -17,7 +17,7 @@ from ..exact import ONE, ZERO, Exact, balls, decimal_beyond
 from .features import Gaussian
 from .problem import Group, Problem
 from .reading import Model
-from .rotated import Closeness, Rotated
+from .rotated import Closeness, Rotated, closeness
 
 MAX_BALLS = 25_000_000  # held at once, in about 4 GB
 _FLOAT_DIGITS = 20  # to work with, where the basis is in float64
@@ -259,10 +259,10 @@ def _rounded(
     return _Rounded(groups, cross, fixed, noise, (doubt and doubt / noise, worst), spill, drifts)
 
 
-def in_basis(
-    matrix: Covariance, d: int, basis: Eigenbasis, near: Closeness, n: int, model: Model
-) -> Rotated | None:
+def in_basis(matrix: Covariance, d: int, basis: Eigenbasis, n: int, model: Model) -> Rotated | None:
     """None if the basis, that of the leading block, is too coarse."""
+    if (near := closeness(basis, n, directed=True)) is None:
+        return None
     key = "model", replace(model, ridge=ZERO)
     if (found := basis.shared.get(key, lambda: _rounded(matrix, d, basis, near, model))) is None:
         return None

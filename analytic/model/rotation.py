@@ -132,7 +132,7 @@ def rotations(
         wanted = aim if basis.whole.polished or basis.whole.digits else digits
         if near := closeness(basis, n, directed=general or model.beta is not None):
             pose = (
-                partial(regression.in_basis, matrix, d, basis, near, n, model)
+                partial(regression.in_basis, matrix, d, basis, n, model)
                 if general
                 else partial(_turned, block, basis, near, n, model)
             )

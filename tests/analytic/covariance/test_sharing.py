@@ -14,7 +14,8 @@ from analytic.covariance import Covariance, covariance, eigenvalues, products
 from analytic.covariance.recent import Recent
 from analytic.exact import Exact, balls
 from analytic.model import Model, regression, rotation
-from tests.helpers import close, overlap
+from tests.analytic.risks.test_ridge import planted
+from tests.helpers import close, holds, overlap
 
 from .test_covariance import forgetful, rotated, sample  # noqa: F401
 
@@ -163,3 +164,15 @@ def test_a_rotation_too_large_for_memory_is_refused_before_it_starts(monkeypatch
         with pytest.raises(LimitError, match="would hold"):
             analytic.risk(design, **model)
     assert not refined and analytic.risk(design, signal_sd=1, test_covariance=TEST) > 0
+
+
+def test_turned_vectors_are_covered_for_unequal_signals():
+    model = {"signal_sd": [1, 0, 0, 0], "noise_sd": 0}
+    found, truth, _ = planted(2, np.diag([9, 1, 1, 1]), 4, turn=1e-2, **model)
+    assert holds(found, truth) and not close(found, truth, 6)
+
+
+def test_both_halves_of_a_cross_term_count_towards_its_error():
+    cross = np.array([[arb(0), arb(3, 1)], [arb(3, 1), arb(0)]])
+    exact, off = regression._split_cross(cross, 10)
+    assert exact.tolist() == [[0, 3], [3, 0]] and 2 <= off.upper() < 2.01
