@@ -95,7 +95,7 @@ def check_size(matrix: Covariance, d: int, model: Model) -> None:
     rank, size = matrix.leading(d).rank, len(matrix.matrix)
     uncrossed, size = _is_uncrossed(model, size, d), size if leaves_out(model, size, d) else d
     full = isinstance(model.test_covariance, Shift)
-    count = full * (2 * size**2 + 2 * d * rank)
+    count = full * (size**2 + 3 * d * rank)
     if not uncrossed:
         columns = 1 if model.beta is not None else sum(map(bool, _sizes(model, size)))
         count += rank * (d + columns) + size * (size - d) + (size > d) * size * columns
