@@ -13,7 +13,7 @@ from flint import arb
 from .. import progress
 from ..errors import LimitError
 from ..exact import ONE, ZERO, Exact, balls, inputs
-from .products import aside, pieces, symmetric_part, times
+from .products import aside, dot, pieces, symmetric_part, times
 from .roundoff import EPS
 
 _HALF = 2.0**26  # half of float64's bits
@@ -50,15 +50,15 @@ class Decomposition:
 
 def _norm(matrix: np.ndarray) -> float:
     """A bound on the 2-norm that is far closer than Frobenius's."""
-    return float(np.linalg.norm(matrix.T @ matrix)) ** 0.5
+    return float(np.linalg.norm(dot(matrix.T, matrix))) ** 0.5
 
 
 def in_float64(matrix: np.ndarray, *, proved: bool = False) -> Decomposition:
     """With the residuals as measured or, if `proved`, with the worst rounding in measuring them."""
     size, top = len(matrix), float(abs(matrix).max()) or 1.0
     values, vectors = aside(np.linalg.eigh, matrix / top)
-    skew = _norm(vectors.T @ vectors - np.eye(size))
-    residual = _norm(matrix / top - (vectors * values) @ vectors.T)
+    skew = _norm(dot(vectors.T, vectors) - np.eye(size))
+    residual = _norm(matrix / top - dot(vectors * values, vectors.T))
     rounding = EPS * (4 * (size + 2) * size if proved else size**0.5 + 1)
     rounding += size * (5e-324 / top)  # subnormal entries keep few digits
     error = residual + (skew + rounding) * abs(values).max()
@@ -96,12 +96,12 @@ def polished(entries: np.ndarray, start: Decomposition) -> Decomposition:
     v, values = start.vectors, np.ldexp([float(value) for value in start.values], shift)
     a1, v1, values1 = _head((high + high.T) / 2), _head(v), _head(values)
     rest, v2 = high - a1 + low, v - v1
-    residual = (a1 @ v1 - v1 * values1) + (
-        a1 @ v2 + (rest + rest.T) / 2 @ v - v1 * (values - values1) - v2 * values
+    residual = (dot(a1, v1) - v1 * values1) + (
+        dot(a1, v2) + dot((rest + rest.T) / 2, v) - v1 * (values - values1) - v2 * values
     )
-    defect = (np.eye(size) - v1.T @ v1) - (v1.T @ v2 + v2.T @ v)
+    defect = (np.eye(size) - dot(v1.T, v1)) - (dot(v1.T, v2) + dot(v2.T, v))
     # In the orthonormal basis v·(I + defect/2), the matrix is diag(values) + small.
-    small = v.T @ residual
+    small = dot(v.T, residual)
     small = (small + small.T) / 2
     reach = _norm(small)
     (cuts,) = np.nonzero(np.diff(values) > reach / (EPS * size) ** 0.5)
@@ -109,12 +109,12 @@ def polished(entries: np.ndarray, start: Decomposition) -> Decomposition:
     for cluster in clusters:
         gaps[np.ix_(cluster, cluster)] = np.inf
     turn = small / gaps
-    vectors, angle, exact = v + v @ (defect / 2 + turn), _norm(turn), []
+    vectors, angle, exact = v + dot(v, defect / 2 + turn), _norm(turn), []
     error = slip = ZERO
     for cluster in clusters:
         first = values[cluster[0]]
         inner = in_float64(small[np.ix_(cluster, cluster)] + np.diag(values[cluster] - first))
-        vectors[:, cluster] = vectors[:, cluster] @ inner.vectors
+        vectors[:, cluster] = dot(vectors[:, cluster], inner.vectors)
         exact += [_binary(first) + value for value in inner.values]
         error, slip = max(error, inner.error), max(slip, inner.slip)
     rounding = 4 * size * EPS * max(1 / _HALF, abs(rest).max()) + np.ldexp(size * 5e-324, shift)
@@ -149,7 +149,7 @@ def _nudged(vectors: np.ndarray, small: np.ndarray, factor: float, goal: arb) ->
     if not (size := _size(small)) > 0:
         return vectors.copy()
     if size > EPS or size * EPS < goal:
-        change, unit = vectors.astype(float) @ _in_units(small, size), size * factor
+        change, unit = dot(vectors.astype(float), _in_units(small, size)), size * factor
     else:
         change, unit = times(vectors, _middles(small)), arb(factor)
     return np.array([_middles(v + x * unit) for v, x in zip(vectors, change, strict=True)])

@@ -34,6 +34,14 @@ def aside(solve: Callable[[np.ndarray], T], matrix: np.ndarray) -> T:
         pool.shutdown(wait=False)
 
 
+def dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The product in float64, a long one by bands of rows."""
+    if len(left) <= _QUICK_ROWS:
+        return left @ right
+    bands = np.array_split(left, 4 * len(left) // _QUICK_ROWS)
+    return np.concatenate([band @ right for band in progress.track(bands, LABEL)])
+
+
 def enclosed(entries: np.ndarray) -> np.ndarray:
     """Balls around a matrix of Exact, or of floats that stand for the decimals they print as."""
     ball: Any = balls.ball if entries.dtype == object else lambda x: arb(repr(x))

@@ -106,10 +106,11 @@ def test_a_float_is_enclosed_as_the_decimal_that_it_prints_as():
         assert (10 * found[0, 0]).contains(1) and (found[1, 0] * arb(10) ** 320).contains(2)
 
 
-def test_a_long_call_of_lapack_leaves_the_main_thread_waiting(monkeypatch):
+def test_long_steps_in_float64_run_aside_or_by_bands(monkeypatch):
     monkeypatch.setattr(products, "_QUICK_ROWS", 5)
     assert products.aside(lambda _: threading.current_thread(), MATRIX) != threading.main_thread()
     assert products.aside(np.trace, MATRIX) == np.trace(MATRIX)
+    assert np.allclose(products.dot(MATRIX, MATRIX[::-1]), MATRIX @ MATRIX[::-1])
 
 
 def test_refined_bases_hold_ties_clusters_and_a_condition_of_1e30():
