@@ -18,7 +18,7 @@ from .recent import Recent
 from .roundoff import EPS, EPS32, NEGLIGIBLE, Roundoff, share
 
 QUICK_SIZE = 150  # refined in Arb within a second
-MAX_REFINED_SIZE = 1500  # at the first level, in a few minutes
+MAX_REFINED_SIZE = 1500  # at the first level, in about ten minutes
 ANY_DIGITS_SIZE = 120
 _PROVED, _MEASURED, _POLISHED = 0, 1, 2  # the levels in float64
 _LEVELS = [30 * 2**k for k in range(10)]  # fixed, so that no result depends on earlier calls
