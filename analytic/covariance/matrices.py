@@ -1,19 +1,28 @@
 """Reading a symmetric matrix, and judging it on the correlation scale to the digits given."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import InputError, LimitError
 from ..exact import inputs
+from .products import aside, pieces
 from .roundoff import EPS, EPS32, Roundoff
 
 MAX_SIZE = 4000
 _MAX_EXPONENT = 324  # float64's least
 
 
-def read(name: str, matrix: Any) -> tuple[np.ndarray, float]:
-    """The entries, as float64 or as Exact, and the precision of the type that they came in."""
+class Entries(NamedTuple):
+    """A matrix as float64 or as Exact, and the precision of the type that it came in."""
+
+    source: np.ndarray
+    epsilon: float
+
+
+def read(name: str, matrix: Any) -> Entries:
+    if isinstance(matrix, Entries):
+        return matrix
     rows = matrix.tolist() if hasattr(matrix, "rows") else matrix  # SymPy's and mpmath's matrices
     source = np.asarray(rows) if hasattr(rows, "__array__") else np.array(rows, dtype=object)
     if source.ndim != 2 or source.shape[0] != source.shape[1] or not source.size:
@@ -26,19 +35,23 @@ def read(name: str, matrix: Any) -> tuple[np.ndarray, float]:
     if source.dtype == object and all(type(entry) is float for entry in source.flat):
         source = source.astype(float)
     if source.dtype.kind == "f" and source.itemsize <= 8 and np.isfinite(source).all():
-        printed = source if source.itemsize == 8 else source.astype(str)
-        return printed.astype(float), float(np.finfo(source.dtype).eps)
+        rows = (x if x.itemsize == 8 else x.astype(str) for x in pieces(list(source), source.size))
+        return Entries(np.array([x.astype(float) for x in rows]), float(np.finfo(source.dtype).eps))
     exact = np.empty(source.shape, dtype=object)
     for at, entry in np.ndenumerate(source):
         exact[at] = number = inputs.rational(f"{name}{list(at)}", entry, _MAX_EXPONENT)
         if number and (number.log() > 709.78 or not float(number)):
             raise LimitError(f"{name}{list(at)} must be within float64's range; got {number}")
-    return exact, EPS
+    return Entries(exact, EPS)
 
 
 def exact(source: np.ndarray) -> np.ndarray:
     """Entries that `read` returned, as Exact."""
-    return np.frompyfunc(lambda x: inputs.rational("an entry", x), 1, 1)(source)
+    if source.dtype == object:
+        return source.copy()
+    distinct, places = np.unique(source, return_inverse=True)  # half of them, if it is symmetric
+    numbers = (inputs.rational("an entry", x) for x in pieces(distinct.tolist(), 4 * source.size))
+    return np.fromiter(numbers, dtype=object)[places].reshape(source.shape)
 
 
 def symmetric(name: str, source: np.ndarray, given: Roundoff, epsilon: float) -> np.ndarray:
@@ -51,6 +64,8 @@ def symmetric(name: str, source: np.ndarray, given: Roundoff, epsilon: float) ->
             f"{name} must be positive semidefinite; "
             f"got the negative variance {diagonal[at]} at [{at}, {at}]"
         )
+    if (matrix == matrix.T).all():
+        return matrix + 0.0  # no −0.0
     computing = 4 * len(matrix) * max(epsilon, min(given.relative, EPS32))
     scale = np.outer(np.sqrt(diagonal), np.sqrt(diagonal))
     excess = abs(matrix - matrix.T) - (computing + 2 * given.relative) * scale - 3 * given.absolute
@@ -60,7 +75,7 @@ def symmetric(name: str, source: np.ndarray, given: Roundoff, epsilon: float) ->
             f"{name} must be symmetric; got {matrix[i, j]} at [{i}, {j}] "
             f"and {matrix[j, i]} at [{j}, {i}]"
         )
-    return np.where(matrix == matrix.T, matrix, matrix / 2 + matrix.T / 2) + 0.0  # no −0.0
+    return np.where(matrix == matrix.T, matrix, matrix / 2 + matrix.T / 2) + 0.0
 
 
 def noise(matrix: np.ndarray, given: Roundoff) -> tuple[np.ndarray, np.ndarray]:
@@ -77,4 +92,5 @@ def noise(matrix: np.ndarray, given: Roundoff) -> tuple[np.ndarray, np.ndarray]:
     largest = min(size, float(np.linalg.norm(correlation)))
     computing = 4 * (min(given.relative, EPS32) + size * EPS) * (size**0.5 + largest)
     shares = computing + 2 * size**0.5 * (given.relative + given.absolute / diagonal)
-    return shares * diagonal, np.linalg.eigvalsh(correlation / np.sqrt(np.outer(shares, shares)))
+    correlation /= np.sqrt(np.outer(shares, shares))
+    return shares * diagonal, aside(np.linalg.eigvalsh, correlation)
