@@ -4,9 +4,27 @@ A module has `NAME`, `PROVED`, `SCOPE`, `applies(problem)` and `compute(problem,
 returns bias + noise·V. It is called only within its scope, where that is finite and not plainly 0.
 """
 
-from . import isotropic, one_column, one_feature, one_mixture, one_sample, spectrum, two_mixtures
+from . import (
+    isotropic,
+    long_sample,
+    one_column,
+    one_feature,
+    one_mixture,
+    one_sample,
+    spectrum,
+    two_mixtures,
+)
 from .isotropic import all_tested
 from .one_mixture import alone, with_gaussians
 
-METHODS = (isotropic, one_mixture, two_mixtures, one_feature, one_column, one_sample, spectrum)
+METHODS = (
+    isotropic,
+    one_mixture,
+    two_mixtures,
+    one_feature,
+    one_column,
+    long_sample,
+    one_sample,
+    spectrum,
+)
 __all__ = ["METHODS", "all_tested", "alone", "one_sample", "spectrum", "with_gaussians"]

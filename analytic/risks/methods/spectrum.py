@@ -1,14 +1,17 @@
 """Any Gaussian spectrum at n ≥ 2: float64 where that is enough, and Arb where it is not."""
 
+from contextlib import suppress
+
 from ...errors import LimitError
 from ...exact import inputs
 from ...model import LEAST_SQUARES, RIDGE, SHIFT, Gaussian, Problem, Scope
 from ...values import Value
-from .. import spectral
+from .. import proof, spectral
 
 NAME, PROVED = spectral.NAME, False
 SCOPE = Scope((Gaussian,), LEAST_SQUARES | RIDGE | SHIFT)
 DEFAULT_DIGITS, MAX_DIGITS = 10, 300
+_LONG, _FEWEST_DIGITS = 40_000, 6  # so many variances take minutes in Arb, so fewer digits serve
 
 
 def applies(problem: Problem) -> bool:
@@ -20,9 +23,16 @@ def compute(problem: Problem, digits: int | None, *, squared_trace: bool = False
     if count > MAX_DIGITS:
         raise LimitError(f"digits must be at most {MAX_DIGITS} for a spectrum; got {count}")
     spectrum = spectral.Spectrum(problem, squared_trace)
-    for method in (spectral.in_floats, spectral.in_balls):
-        if (result := method(spectrum, count)) is not None:
-            return result
+    if (result := spectral.in_floats(spectrum, count)) is not None:
+        return result
+    unasked = digits is None and count == DEFAULT_DIGITS and not problem.has_at_most(_LONG)
+    if unasked and (result := spectral.in_floats(spectrum, _FEWEST_DIGITS)) is not None:
+        return result
+    if proof.applies(problem):
+        with suppress(LimitError):
+            return proof.certified(problem, count, squared_trace=squared_trace)
+    if (result := spectral.in_balls(spectrum, count)) is not None:
+        return result
     raise LimitError(
         f"the {NAME} did not reach {count} digits: the gaps between variances are too wide. "
         "Use analytic.risk_bounds"

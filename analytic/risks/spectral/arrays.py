@@ -46,6 +46,9 @@ class Tracked:
     def __getitem__(self, index: Any) -> "Tracked":
         return Tracked(self.value[index], None if self.size is None else self.size[index])
 
+    def transposed(self) -> "Tracked":
+        return Tracked(self.value.T, None if self.size is None else self.size.T)
+
     def sum(self) -> "Tracked":
         """Over the rows."""
         return Tracked(self.value.sum(axis=0), None if self.size is None else self.size.sum(axis=0))
@@ -71,7 +74,8 @@ class Floats:
         return Tracked(values, abs(values))
 
     def signed_product(self, left: Any, right: Any) -> Tracked:
-        return Tracked(left @ right, abs(left) @ abs(right))
+        left = left if type(left) is Tracked else self.sized(left)
+        return Tracked(self.product(left.value, right), left.size @ abs(right))
 
     def roots(self, arcs: range, circle: int) -> Any:
         return np.exp(1j * np.pi * np.array(arcs) / circle)
@@ -108,7 +112,7 @@ class Balls:
 
     @staticmethod
     def check_size(grid: Grid, problem: Problem, bits: int) -> None:
-        groups = len(problem.groups)
+        groups = len(problem.groups) if problem.has_at_most(10**5) else len(problem.arrays.counts)
         size = len(grid.steps) * (groups + 10) * (1 + bits / 500) * (1 + len(grid.arcs) / 100)
         check_size(
             size, 4e6, "grid entries", "Ask for fewer digits, narrow the range of the variances"
@@ -149,7 +153,7 @@ class Balls:
         return Tracked(values, None)
 
     def signed_product(self, left: Any, right: Any) -> Tracked:
-        return Tracked(self.product(left, right), None)
+        return Tracked(self.product(getattr(left, "value", left), right), None)
 
     def total(self, terms: Tracked, exponent: float) -> arb:
         return terms.value.sum().real

@@ -35,9 +35,10 @@ class Columns(NamedTuple):
     signals: Any
     tests: Any
     linears: Any
+    cross: Any = None  # flat
 
 
-def _below_one(numbers: Scaled | None) -> tuple[Any, Exact]:
+def _below_one(numbers: Any) -> tuple[Any, Exact]:
     if numbers is None:
         return None, ONE
     power = math.frexp(abs(numbers.floats).max())[1]
@@ -61,6 +62,9 @@ class Features:
             _below_one(x) for x in (arrays.signals, arrays.tests)
         )
         self._linears, self.linear_unit = _below_one(arrays.linears)
+        entries = [] if problem.cross is None else problem.cross.ravel().tolist()
+        self._entries = entries if problem.needs_bias and any(entries) else None
+        self._cross, self.cross_unit = _below_one(self._entries and Scaled.of(self._entries))
 
     @cached_property
     def _compression(self) -> Compression:
@@ -108,19 +112,19 @@ class Features:
             _over([group.signal for group in groups], self.signal_unit),
             arrays.tests and _over([group.weight for group in groups], self.test_unit),
             arrays.linears and _over([group.linear for group in groups], self.linear_unit),
+            self._entries and _over(self._entries, self.cross_unit),
         )
 
-    def floats(self, depth: float, pole: complex, window: float) -> Columns:
+    def floats(self, depth: float, pole: complex | None, window: float) -> Columns:
         """Compressed to exp(−depth), and clipped at `window` from the pole's log variance."""
         arrays = self.problem.arrays
-        rows = Columns(
-            0, arrays.variances.floats, arrays.counts, self._signals, self._tests, self._linears
-        )
-        if self.problem.cross is None:
+        given = self._signals, self._tests, self._linears, self._cross
+        rows = Columns(0, arrays.variances.floats, arrays.counts, *given)
+        if self._cross is None:
             variances, weights = self._compression.nodes(depth, pole)
             if len(variances) * (1 + (arrays.tests is not None)) < len(arrays.counts):
                 rows = self._spread(variances, weights)
-        low, high = np.exp(pole.real + np.array([-window, window]))
+        low, high = np.exp((pole or 0).real + np.array([-window, window]))
         return rows._replace(ridge=self.ridge, variances=rows.variances.clip(low, high))
 
     def _spread(self, variances: np.ndarray, weights: np.ndarray) -> Columns:

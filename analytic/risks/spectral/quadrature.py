@@ -1,10 +1,16 @@
 """The risk from two grids, whose gap is its error."""
 
+from collections.abc import Callable
+
 import numpy as np
+from flint import arb
 
 from ...exact import balls
+from ...model import Problem
 from ...values import Kind, Value, accuracy
+from . import one_row
 from .arrays import Balls, Floats
+from .columns import FLOAT_SPAN, Features
 from .grid import Grid, Spectrum
 from .sums import integrate
 
@@ -12,20 +18,29 @@ NAME = "quadrature over the spectrum"
 FLOAT_DIGITS = 12
 
 
-def _converged(
-    spectrum: Spectrum, grids: list[Grid], arrays: Floats | Balls, digits: int, aim: int, bits: int
-) -> Value | None:
+def _converged(on_grid: Callable[[int], arb], digits: int, aim: int, bits: int) -> Value | None:
+    """From the coarser grid, 0, and the finer, 1."""
     with balls.precision(bits), np.errstate(all="ignore"):
-        fine = integrate(spectrum, grids[1], arrays)
+        fine = on_grid(1)
         if not fine.rad() * 10**digits <= abs(fine.mid()):
             return None
-        gap = abs(fine.mid() - integrate(spectrum, grids[0], arrays).mid())
-        error = 4 * gap + abs(fine.mid()) / 10 ** (aim + 1)
+        error = 4 * abs(fine.mid() - on_grid(0).mid()) + abs(fine.mid()) / 10 ** (aim + 1)
         enclosure = fine + error.union(-error)
     if not enclosure.is_finite():
         return None
     result = accuracy.from_ball(enclosure, NAME, max(digits, 15), Kind.CONVERGED)
     return result if accuracy.has_digits(result, digits) else None
+
+
+def _on(spectrum: Spectrum, grids: list[Grid], arrays: Floats | Balls) -> Callable[[int], arb]:
+    return lambda which: integrate(spectrum, grids[which], arrays)
+
+
+def at_one_sample(problem: Problem, digits: int) -> Value | None:
+    features = Features(problem)
+    if digits > FLOAT_DIGITS or features.span >= FLOAT_SPAN:
+        return None
+    return _converged(lambda which: one_row.integrate(features, 35 + 5 * which), digits, 13, 80)
 
 
 def in_floats(spectrum: Spectrum, digits: int) -> Value | None:
@@ -35,7 +50,7 @@ def in_floats(spectrum: Spectrum, digits: int) -> Value | None:
         grids = spectrum.grids(aim, level)
         if spectrum.is_wide and not spectrum.features.can_clip(-grids[0].log_scale):
             continue
-        result = _converged(spectrum, grids, Floats(), digits, aim, balls.bits_for(aim) + 40)
+        result = _converged(_on(spectrum, grids, Floats()), digits, aim, balls.bits_for(aim) + 40)
         if result is not None:
             return result
     return None
@@ -47,6 +62,6 @@ def in_balls(spectrum: Spectrum, digits: int) -> Value | None:
         aim = digits + 3 + more // 4
         grids, bits = spectrum.grids(aim, spectrum.levels[0]), balls.bits_for(aim) + 96 + 4 * more
         Balls.check_size(grids[1], spectrum.problem, bits)
-        if (result := _converged(spectrum, grids, Balls(), digits, aim, bits)) is not None:
+        if (result := _converged(_on(spectrum, grids, Balls()), digits, aim, bits)) is not None:
             return result
     return None

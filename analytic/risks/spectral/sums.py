@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import arb
 
-from ... import progress
 from ...exact import balls
 from .arrays import Balls, Floats
 from .grid import Grid, Spectrum
@@ -112,10 +111,28 @@ class _Sums:
         kernels = cross * product(self.f.T, self.y)
         terms = self.pairs * paired.sum() - (self.own * paired * 4).sum()
         terms = terms + (self.arrays.signed_product(kernels, c * c) * (2 * c * c)).sum()
-        for k in progress.track(range(len(cross)), "test covariance"):
-            alone = self.arrays.numbers([int(j == k) for j in range(len(cross))])[:, None]
-            terms = terms + self.moved(2 * cross[:, k, None], self.slopes(alone))
-        return terms
+        return terms + self._stretched(cross) * 2
+
+    def _stretched(self, cross: Any) -> Any:
+        """Σ cross_jk·s_k·∂q_j/∂s_k: `moved` along every single feature at once."""
+        times, sized = self.arrays.signed_product, self.arrays.sized
+        z, c, f, y, squares = self.z, self.c, self.f, self.y, self.c * self.c
+        # Column k of these, or row k, is along feature k.
+        drift_t, drift_z = (1 - self.t) / 2 * self.w * self.rest.T, (z - 1) * self.rest * self.s * c
+        stretched, c_prime = f * self.inverse, -z * self.s * squares
+        same = times((f * y).T, drift_t)
+        pairs = times(drift_t.T, self.whole * self.reach) + times(stretched.T, self.reach) * c
+        pairs = pairs + self.row * c_prime - times(same.transposed(), squares)
+        pairs = (pairs - sized(stretched * y).sum()[:, None] * squares) * 2 + self.pairs * drift_z
+
+        mixed = times(drift_t, cross)
+        own = (
+            times(mixed * f, squares) * self.reach + times(mixed * y, squares) * self.whole
+        ).sum()
+        row = times(times(y.T, stretched) * cross, c) + times(times(y.T, f) * cross, c_prime)
+        row = row - (same * cross).transposed().sum()[:, None] * (2 * c)
+        own = own + (row * squares + self.own * c * times(cross, drift_z)).sum()
+        return (pairs * times(cross, self.excess)).sum() - own * 2
 
     def squared_trace(self) -> Any:
         """E tr G² = −∂/∂λ of E tr G = [z·pairs + 2⟨1, H⟩], for G = (AAᵀ + λ)⁻¹."""
@@ -147,8 +164,7 @@ def integrate(spectrum: Spectrum, grid: Grid, arrays: Floats | Balls) -> arb:
         if rows.linears is not None:
             linear = arrays.numbers(rows.linears)[:, None]
             total += sums.total(sums.kept(linear * sums.c)) * balls.ball(features.linear_unit)
-        if problem.cross is not None and problem.cross.any():
-            unit = max(map(abs, problem.cross.flat))
-            cross = arrays.numbers([x / unit for x in problem.cross.flat])
-            total += sums.total(sums.crossed(cross.reshape(problem.cross.shape))) * balls.ball(unit)
+        if rows.cross is not None:
+            cross = arrays.numbers(rows.cross).reshape(len(signal), -1)
+            total += sums.total(sums.crossed(cross)) * balls.ball(features.cross_unit)
     return total

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import analytic
 from analytic import Design, Gaussian, LimitError
 from analytic.exact import ONE, ZERO, Exact
 from analytic.model import Group, Model, Problem
 from analytic.risks import spectral
-from analytic.risks.methods import one_feature
+from analytic.risks.methods import one_feature, one_sample
 from analytic.risks.spectral import compression
 from analytic.risks.spectral.columns import Features
 from analytic.risks.spectral.compression import Compression
@@ -110,9 +111,7 @@ def test_features_at_the_threshold_are_not_clipped():
     assert not features.can_clip(-features.unit.log())
     features = Features(posed(9, wide))
     assert features.can_clip(-features.unit.log())
-    features = Features(
-        posed(9, ["1e300"] + ["1e-10"] * 30)
-    )  # these underflow in the largest's units
+    features = Features(posed(9, ["1e300"] + ["1e-10"] * 30))  # the others underflow
     assert not features.can_clip(features.ends[0])
 
 
@@ -121,3 +120,21 @@ def test_too_many_scales_are_refused(monkeypatch):
     monkeypatch.setattr(spectral.columns, "MAX_SCALES", 8)
     with pytest.raises(LimitError, match="distinct scales"):
         spectral.Spectrum(Problem(3, groups, ONE))
+
+
+@pytest.mark.parametrize("power", [0.1, 3, 30])
+def test_one_sample_of_a_long_spectrum(power):
+    s, (beta, tests) = np.arange(1, 61) ** -float(power), RNG.random((2, 60))
+    for model in ({"signal_sd": 3}, {"beta": beta, "test_covariance": 9 * tests, "ridge": 1e-3}):
+        problem = posed(1, 1e5 * s, **model)
+        found = spectral.at_one_sample(problem, 3)
+        assert overlap(found, one_sample.compute(problem, 15))
+        assert power == 30 or found.error < 1e-11 * found.value
+
+
+def test_the_longest_spectra_stay_in_float64():
+    d = 500_000
+    variances = 1 + np.arange(d) * 3e-16
+    for n in (1, d - 4):
+        found = analytic.risk(Design.from_variances(n, variances))
+        assert found.kind == "converged" and abs(found.value * (d - n - 1) / n - 1) < 1e-9

@@ -1,0 +1,19 @@
+"""n = 1 with more distinct variances than the certified integral takes."""
+
+from ...model import LEAST_SQUARES, RIDGE, SHIFT, Gaussian, Problem, Scope
+from ...values import Value
+from .. import spectral
+from . import one_sample
+
+NAME, PROVED = "quadrature over one sample", False
+SCOPE = Scope((Gaussian,), LEAST_SQUARES | RIDGE | SHIFT)
+MANY = 30_000
+
+
+def applies(problem: Problem) -> bool:
+    return problem.n == 1 and problem.rows is not None and not problem.has_at_most(MANY)
+
+
+def compute(problem: Problem, digits: int | None) -> Value:
+    found = spectral.at_one_sample(problem, digits or 10)
+    return one_sample.compute(problem, digits) if found is None else found
