@@ -1,0 +1,129 @@
+"""Enclosures of J[g, f] = ∬|t₁ − t₂|·g(t₁)·f(t₂) du₁ du₂, for u = log t.
+
+The columns f are F·ρ_k and F itself, with ρ_k = 1/(1 + t·s_k) and x_k = 1 − ρ_k. The columns g
+are those, and their derivatives for each term. In the arrays, each is a row and holds a factor √t.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_mat, arb_poly
+
+from ... import progress
+from ...exact import balls
+from ...model import Problem
+from ..proof import kink
+from .plan import CELL, Grid, final_dampers
+from .terms import Term
+
+_BLOCK = 128  # weights that are cached together
+
+
+def _array(rows: Any) -> Any:
+    return np.array(rows, dtype=object)
+
+
+def _product(left: Any, right: arb_mat) -> Any:
+    return _array((arb_mat(left.tolist()) * right).tolist())
+
+
+def _either_sign(bounds: Any) -> Any:
+    return bounds * arb(0, 1)
+
+
+@lru_cache(maxsize=256)
+def _weights(step: float, block: int, bits: int) -> list[arb]:
+    weights = []
+    for lag in range(block * _BLOCK, (block + 1) * _BLOCK):
+        # Until its asymptotic series takes over, Arb's E₁ loses bits in proportion to the lag.
+        with balls.precision(bits + (int(lag * (5 + 2 * step)) if lag < bits / 2 else 0)):
+            weights.append(kink.weight(lag, arb(step)))
+    return weights
+
+
+class Integrals:
+    def __init__(
+        self, problem: Problem, strong: Sequence[bool], terms: Sequence[Term], grid: Grid
+    ) -> None:
+        self._problem, self._terms, self._grid = problem, terms, grid
+        self._strong = np.array(strong)[:, None]
+        self._s = _array([[balls.ball(group.feature.variance)] for group in problem.groups])
+        self._counts = _array([group.count for group in problem.groups])
+        self._ridge, self._h = balls.ball(problem.ridge), arb(grid.step)
+        self._u = _array(range(CELL * grid.cells)) * self._h + arb(grid.start)
+
+    def _base(self, u: Any, rho: Any, ridge: arb) -> Any:
+        """√t·F."""
+        rows = [row if m == 1 else row**m for row, m in zip(rho, self._counts, strict=True)]
+        return np.exp((u * self._problem.n - np.exp(u) * ridge) / 2) * np.sqrt(np.prod(rows, axis=0))
+
+    def _families(self, base: Any, t: Any, rho: Any, x: Any, minus: int) -> Iterator[Any]:
+        """The columns f, then each term's g. With `minus` = 1, every part counts as positive."""
+        columns = np.vstack([rho * base, base])
+        yield columns
+        small, large = np.where(self._strong, rho, x), np.where(self._strong, x, rho)
+        signs = np.where(self._strong[:, 0], 1, minus).astype(object)
+        for term in self._terms:
+            drift, rows = t * (minus * term.noise / 2), []
+            pulled = [k for k, pull in enumerate(term.pulls) if not pull.is_zero()]
+            for k in pulled:
+                drift = drift + small[k] * (term.pulls[k] * (signs[k] * self._counts[k]) / 2)
+            for k, pull in enumerate(term.pulls):
+                own = drift + large[k] * (pull * (minus * signs[k])) if k in pulled else drift
+                rows.append(columns[k] * own)
+            yield np.vstack([*rows, base * drift])
+
+    def _bounds(self) -> Iterator[tuple[Any, Any]]:
+        """For each family, bounds on t^p·|g| for p = 0, ½, 1: its integral, and its far nodes."""
+        u, cosine = self._u[CELL // 2 :: CELL], arb(self._grid.strip).cos()
+        t = np.exp(u)
+        ts = self._s * t
+        squares = 1 / (1 + ts * (ts + 2 * cosine))
+        rho, shares = np.sqrt(squares), ts * (ts + cosine) * squares  # |ρ| and Re x on the edge
+        base = self._base(u, rho, self._ridge * cosine)
+        slope = (self._problem.n - 1 - self._counts @ shares - t * (self._ridge * cosine)) / 2
+        variances = [group.feature.variance for group in self._problem.groups]
+        most, least = variances.index(max(variances)), variances.index(min(variances))
+        rise = slope[0] - 2 * shares[most, 0]
+        fall = final_dampers(self._problem) * shares[least, -1] - 2 - slope[-1]
+        ends = _array([1 / rate if rate > 0 else arb.nan() for rate in (rise, fall)])
+        width, root = CELL * self._h, np.sqrt(t)
+        cells = np.exp((abs(slope) + 2) * (width / 2)) * width
+        powers = np.stack([1 / root, root / root, root], axis=1)
+        inside = arb_mat((powers * cells[:, None]).tolist())
+        for family in self._families(base, t, rho, ts * rho, 1):
+            tails = (family[:, [0, -1]] * ends) @ powers[[0, -1]]
+            yield _product(family, inside) + tails, tails
+
+    def _convolved(self, columns: Any, bits: int) -> list[list[arb]]:
+        count = len(self._u)
+        blocks = progress.track(range(-(-count // _BLOCK)), "spectrum: weights")
+        half = [w for block in blocks for w in _weights(self._grid.step, block, bits)][:count]
+        kernel, rows = arb_poly(half[:0:-1] + half), []
+        for column in progress.track(columns, "spectrum: kernels"):
+            product = kernel * arb_poly(column.tolist())
+            rows.append([product[i] for i in range(count - 1, 2 * count - 1)])
+        return rows
+
+    def matrices(self, bits: int) -> list[Any]:
+        """J[f_a, f_b], and then J[g_a, f_b] for each term. The last index is for F."""
+        h, y, t = self._h, arb(self._grid.strip), np.exp(self._u)
+        ts, root = self._s * t, np.sqrt(t)
+        rho = 1 / (ts + arb(1))
+        families = self._families(self._base(self._u, rho, self._ridge), t, rho, ts * rho, -1)
+        found: list[Any] = []
+        for family, (whole, tails) in zip(families, self._bounds(), strict=True):
+            if not found:
+                rows = [(1 / root).tolist(), root.tolist(), *self._convolved(family, bits)]
+                against = arb_mat(rows).transpose()
+            sums = _product(family, against) * h
+            errors = whole * kink.trapezoid_error(y, h) + tails
+            moments = sums[:, :2] + _either_sign(errors[:, ::2])
+            if not found:
+                f_moments, f_whole, f_tails = moments, whole[:, 1], tails[:, 1]
+            error = np.outer(whole[:, 1], f_whole * kink.convolution_error(y, h) + f_tails)
+            error = error + np.outer(tails[:, 1], f_whole)
+            found.append(moments @ f_moments.T[::-1] - 2 * (sums[:, 2:] * h + _either_sign(error)))
+        return found

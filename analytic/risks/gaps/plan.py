@@ -1,0 +1,107 @@
+"""Where to put the nodes, in float64. A poor choice widens the enclosure, and cannot falsify it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...model import Problem
+
+CELL = 5  # nodes that share one bound; odd, so that the centre is a node
+_STRIPS = [1.57 * 0.85**k for k in range(60)]  # below π/2, where the proof holds
+
+
+@dataclass(frozen=True)
+class Grid:
+    """log t = start + step·i for i < CELL·cells, with bounds in the strip |Im log t| ≤ strip."""
+
+    start: float
+    step: float
+    cells: int
+    strip: float
+
+
+def _crossing(holds: Callable[[float], bool], start: float) -> float:
+    """The point to the left of which a condition holds."""
+    side = holds(start)
+    reach = 1.0 if side else -1.0
+    while holds(start + reach) == side:
+        reach *= 2
+    low, high = sorted((start, start + reach))
+    for _ in range(12 + int(math.log2(high - low))):
+        middle = (low + high) / 2
+        low, high = (middle, high) if holds(middle) else (low, middle)
+    return low
+
+
+def final_dampers(problem: Problem) -> int:
+    """How many powers of t every column loses beyond the least variance."""
+    return 0 if problem.ridge else 1 if problem.needs_variance else 2
+
+
+class Planner:
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._log_ridge = problem, problem.ridge.log()
+        self._logs = np.array([group.feature.variance.log() for group in problem.groups])
+        self._counts = np.array([group.count for group in problem.groups], dtype=float)
+
+    def _penalty(self, u: float) -> float:
+        return math.exp(min(u + self._log_ridge, 600))
+
+    def _peak(self, counts: np.ndarray, level: float) -> float:
+        """Where Σ ts/(1 + ts) + λt reaches the level."""
+
+        def below(u: float) -> bool:
+            above, shares = u + self._logs > 0, np.exp(-np.logaddexp(0, abs(u + self._logs)))
+            rest = counts @ np.where(above, -shares, shares) + self._penalty(u)
+            return bool(rest < level - counts @ above)
+
+        return _crossing(below, -self._logs.max())
+
+    def strong(self) -> list[bool]:
+        """The variances that the fit mostly keeps."""
+        return list(self._logs + self._peak(self._counts, self._problem.n) > 0)
+
+    def _height(self, counts: np.ndarray, level: float, u: float, y: float) -> float:
+        """log|t^level·exp(−λt)/Π(1 + ts)|/2 at log t = u + iy."""
+        small = np.exp(-abs(u + self._logs))
+        damping = np.maximum(u + self._logs, 0) + np.log1p(small * (2 * math.cos(y) + small)) / 2
+        return float(level * u - counts @ damping - self._penalty(u) * math.cos(y)) / 2
+
+    def _side(
+        self, counts: np.ndarray, level: float, depth: float, direction: int
+    ) -> tuple[Callable[[float], float], Callable[[float], float]]:
+        """For one envelope, as functions of the strip: its growth, and the end of its range."""
+        peak = self._peak(counts, level)
+        top = self._height(counts, level, peak, 0)
+        offsets = np.geomspace(1e-3, 40, 14)
+        samples = peak + np.concatenate([-offsets, offsets])
+
+        def growth(y: float) -> float:
+            return max(self._height(counts, level, u, y) for u in samples) - top
+
+        def end(y: float) -> float:
+            def matters(way: float) -> bool:
+                return way <= 0 or self._height(counts, level, peak + direction * way, y) > top - depth
+
+            return peak + direction * _crossing(matters, 0)
+
+        return growth, end
+
+    def grid(self, depth: float) -> Grid:
+        """For a relative error of about exp(−depth) in each integral."""
+        n, first, last = self._problem.n, self._counts.copy(), self._counts.copy()
+        first[self._logs.argmax()] += 4
+        last[self._logs.argmin()] += 2 * final_dampers(self._problem)
+        # No column falls more slowly than these two envelopes, to the left and to the right.
+        sides = [self._side(first, n - 1, depth, -1), self._side(last, n + 3, depth, 1)]
+        step = strip = 0.0
+        for y in _STRIPS:
+            longer = 2 * math.pi * y / (depth + 2 * max(0, *(growth(y) for growth, _ in sides)))
+            if longer < step:
+                break
+            step, strip = longer, y
+        left, right = (end(strip) for _, end in sides)
+        step = 2 ** (math.floor(8 * math.log2(step)) / 8)  # few values, so that weights are reused
+        return Grid(left - CELL * step, step, math.ceil((right - left) / step / CELL) + 2, strip)
