@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, arb_poly
+from flint import arb, arb_mat, fmpz, fmpz_poly
 
 from ... import progress
 from ...exact import balls
@@ -31,6 +31,15 @@ def _product(left: Any, right: arb_mat) -> Any:
 
 def _either_sign(bounds: Any) -> Any:
     return bounds * arb(0, 1)
+
+
+def _whole(values: Any, bits: int) -> tuple[list[fmpz], arb, arb]:
+    """Whole multiples of one unit, which multiply fast at any range, and the sum of their errors."""
+    unit = arb((1, int(balls.binary_size(values.sum())) - bits))
+    scaled = values * (1 / unit)
+    numbers = [x.mid().floor().unique_fmpz() for x in scaled]
+    # Each floor loses less than 1, and the radius of a sum is at least the sum of the radii.
+    return numbers, unit, (scaled.sum().rad() + len(values)) * unit
 
 
 @lru_cache(maxsize=256)
@@ -97,15 +106,20 @@ class Integrals:
             tails = (family[:, [0, -1]] * ends) @ powers[[0, -1]]
             yield _product(family, inside) + tails, tails
 
-    def _convolved(self, columns: Any, bits: int) -> list[list[arb]]:
-        count = len(self._u)
+    def _convolved(self, columns: Any, bits: int) -> tuple[list[list[fmpz]], Any, Any]:
+        """Σ_j weight(i − j)·f_j as whole numbers, and for each column their unit and error."""
+        count, rows, units, errors = len(self._u), [], [], []
         blocks = progress.track(range(-(-count // _BLOCK)), "spectrum: weights")
-        half = [w for block in blocks for w in _weights(self._grid.step, block, bits)][:count]
-        kernel, rows = arb_poly(half[:0:-1] + half), []
+        weights = [w for block in blocks for w in _weights(self._grid.step, block, bits)]
+        half, fine, slip = _whole(_array(weights[:count]), bits)
+        kernel = fmpz_poly(half[:0:-1] + half)
         for column in progress.track(columns, "spectrum: kernels"):
-            product = kernel * arb_poly(column.tolist())
+            numbers, unit, lost = _whole(column, bits)
+            product = kernel * fmpz_poly(numbers)
             rows.append([product[i] for i in range(count - 1, 2 * count - 1)])
-        return rows
+            units.append(unit * fine)
+            errors.append(lost + slip * (column.sum() + lost))
+        return rows, _array(units), _array(errors)
 
     def matrices(self, bits: int) -> list[Any]:
         """J[f_a, f_b], and then J[g_a, f_b] for each term. The last index is for F."""
@@ -116,14 +130,16 @@ class Integrals:
         found: list[Any] = []
         for family, (whole, tails) in zip(families, self._bounds(), strict=True):
             if not found:
-                rows = [(1 / root).tolist(), root.tolist(), *self._convolved(family, bits)]
-                against = arb_mat(rows).transpose()
+                rows, units, rounding = self._convolved(family, bits)
+                against = arb_mat([(1 / root).tolist(), root.tolist(), *rows]).transpose()
+                f_whole, f_tails = whole[:, 1], tails[:, 1]
             sums = _product(family, against) * h
             errors = whole * kink.trapezoid_error(y, h) + tails
             moments = sums[:, :2] + _either_sign(errors[:, ::2])
             if not found:
-                f_moments, f_whole, f_tails = moments, whole[:, 1], tails[:, 1]
-            error = np.outer(whole[:, 1], f_whole * kink.convolution_error(y, h) + f_tails)
-            error = error + np.outer(tails[:, 1], f_whole)
-            found.append(moments @ f_moments.T[::-1] - 2 * (sums[:, 2:] * h + _either_sign(error)))
+                f_moments = moments
+            error = f_whole * kink.convolution_error(y, h) + f_tails + rounding * h
+            error = np.outer(whole[:, 1], error) + np.outer(tails[:, 1], f_whole)
+            convolution = sums[:, 2:] * (units * h) + _either_sign(error)
+            found.append(moments @ f_moments.T[::-1] - 2 * convolution)
         return found

@@ -22,10 +22,10 @@ def applies(problem: Problem) -> bool:
     return gaussian and problem.n > 1 and finite and diagonal and problem.is_tested
 
 
-def enclose(problem: Problem, strong: list[bool], grid: Grid, bits: int) -> arb:
+def enclose(problem: Problem, tiers: list[int], grid: Grid, bits: int) -> arb:
     """bias + noise·V, for any choice of the last three arguments."""
     with balls.precision(bits):
-        parts = terms.split(problem, strong)
+        parts, strong = terms.split(problem, tiers), [tier < terms.FAINT for tier in tiers]
         values, *slopes = Integrals(problem, strong, parts, grid).matrices(bits)
         totals = (
             minors.total(problem, strong, *(part, values, slope))
@@ -37,19 +37,18 @@ def enclose(problem: Problem, strong: list[bool], grid: Grid, bits: int) -> arb:
 def certified(problem: Problem, digits: int | None) -> Value:
     count = digits or 2
     planner = Planner(problem)
-    strong, depth = planner.strong(), count * math.log(10) + 12
+    tiers, depth = planner.tiers(), count * math.log(10) + 9
     for _ in range(5):
         grid = planner.grid(depth)
-        bits = 64 * math.ceil((depth / math.log(2) + 24 + math.log2(problem.d+problem.n)) / 64)
-        enclosure = enclose(problem, strong, grid, bits)
-        LOG.append((grid.cells*CELL, round(grid.step,3), round(depth - enclosure.rel_accuracy_bits()*math.log(2),1)))
+        bits = 16 * math.ceil((depth / math.log(2) + 20 + math.log2(problem.d)) / 16)
+        enclosure = enclose(problem, tiers, grid, bits)
         if enclosure.is_finite():
             result = accuracy.from_ball(enclosure, NAME, max(count, 15))
             if accuracy.has_digits(result, count):
                 return result
         depth += 10
     raise LimitError("no")
-LOG=[]
+
 
 def compute(problem: Problem, digits: int | None) -> Value:
     return certified(problem, digits or 10)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...model import Problem
+from .terms import FAINT
 
 CELL = 5  # nodes that share one bound; odd, so that the centre is a node
 _STRIPS = [1.57 * 0.85**k for k in range(60)]  # below π/2, where the proof holds
@@ -59,9 +60,12 @@ class Planner:
 
         return _crossing(below, -self._logs.max())
 
-    def strong(self) -> list[bool]:
-        """The variances that the fit mostly keeps."""
-        return list(self._logs + self._peak(self._counts, self._problem.n) > 0)
+    def tiers(self) -> list[int]:
+        """Of the features that the fit mostly keeps: before the (n − 1)-th, with it, or after."""
+        n, order = self._problem.n, np.argsort(-self._logs)
+        last = np.cumsum(self._counts[order])[np.argsort(order)]
+        tiers = (last >= n - 1).astype(int) + (last - self._counts >= n - 1)
+        return np.where(self._logs + self._peak(self._counts, n) > 0, tiers, FAINT).tolist()
 
     def _height(self, counts: np.ndarray, level: float, u: float, y: float) -> float:
         """log|t^level·exp(−λt)/Π(1 + ts)|/2 at log t = u + iy."""

@@ -1,12 +1,18 @@
-"""The risk as derivatives of the shares q_j, each in the form that does not cancel."""
+"""The risk as derivatives of the shares q_j, each in the form that does not cancel.
 
-from collections.abc import Sequence
+EΠ_jk² is a derivative of q_j along s_k, and also of q_k along s_j. Features are ranked in four
+tiers, and the share of the stronger is differentiated along the weaker.
+"""
+
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from flint import arb
 
 from ...exact import ZERO, Exact, balls
 from ...model import Problem
+
+FAINT = 3  # the last tier; the others are strong
 
 
 class Term(NamedTuple):
@@ -21,20 +27,27 @@ class Term(NamedTuple):
     noise: arb
 
 
-def _term(noise: Exact, *columns: Sequence[Exact]) -> Term:
-    weights, pulls, plain = ([balls.ball(x) for x in column] for column in columns)
-    return Term(weights, pulls, plain, balls.ball(noise))
+def _balls(numbers: Sequence[Exact]) -> list[arb]:
+    return [balls.ball(number) for number in numbers]
 
 
-def split(problem: Problem, strong: Sequence[bool]) -> list[Term]:
-    """The signal of the strong features, and then all the rest."""
-    groups, found = problem.groups, []
-    tests = [group.weight for group in groups]
-    kept = [g.signal / g.count if big else ZERO for g, big in zip(groups, strong, strict=True)]
-    lost = [ZERO if big else g.signal / g.count for g, big in zip(groups, strong, strict=True)]
-    plain = [b * g.weight + g.linear / g.count for g, b in zip(groups, lost, strict=True)]
-    if any(kept):
-        found.append(_term(ZERO, kept, tests, [ZERO] * len(groups)))
-    if problem.noise or any(lost) or any(plain):
-        found.append(_term(problem.noise, tests, lost, plain))
-    return found
+def split(problem: Problem, tiers: Sequence[int]) -> list[Term]:
+    """Terms that add up to bias + noise·V, whatever the tiers."""
+
+    def within(numbers: Sequence[Exact], chosen: Container[int]) -> list[Exact]:
+        return [x if tier in chosen else ZERO for x, tier in zip(numbers, tiers, strict=True)]
+
+    groups, none = problem.groups, [ZERO] * len(tiers)
+    tests, signals = [g.weight for g in groups], [g.signal / g.count for g in groups]
+    lost = within(signals, [FAINT])
+    linear = [b * g.weight + g.linear / g.count for g, b in zip(groups, lost, strict=True)]
+    return [
+        Term(_balls(weights), _balls(pulls), _balls(plain), balls.ball(noise))
+        for weights, pulls, plain, noise in [
+            (within(signals, [0]), tests, none, ZERO),
+            (within(signals, [1, 2]), within(tests, [2, FAINT]), none, ZERO),
+            (within(tests, [0, 1]), within(signals, [1, 2]), none, ZERO),
+            (tests, lost, linear, problem.noise),
+        ]
+        if any(plain) or (any(weights) and (noise or any(pulls)))
+    ]
