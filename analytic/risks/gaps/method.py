@@ -5,14 +5,18 @@ import math
 from flint import arb
 
 from ...errors import LimitError
-from ...exact import balls
+from ...exact import balls, inputs
 from ...model import Problem
 from ...values import Value, accuracy
-from . import minors, terms
+from . import terms
 from .integrals import Integrals
+from .minors import SINGLED, Minors, window
 from .plan import CELL, Grid, Planner
 
 NAME = "proved quadrature over a few variances"
+_ROUGH_DIGITS, _DEFAULT_DIGITS = 2, 10
+_MAX_GROUPS, _MAX_SPAN = 300, 1e8
+_MAX_SECONDS, _MAX_ENTRIES = 120, 1e6  # the second keeps the memory near 1 GB
 
 
 def applies(problem: Problem) -> bool:
@@ -27,28 +31,61 @@ def enclose(problem: Problem, tiers: list[int], grid: Grid, bits: int) -> arb:
     with balls.precision(bits):
         parts, strong = terms.split(problem, tiers), [tier < terms.FAINT for tier in tiers]
         values, *slopes = Integrals(problem, strong, parts, grid).matrices(bits)
-        totals = (
-            minors.total(problem, strong, *(part, values, slope))
-            for part, slope in zip(parts, slopes, strict=True)
-        )
+        minors = Minors(problem, strong)
+        totals = (minors.total(part, values, x) for part, x in zip(parts, slopes, strict=True))
         return sum(totals, arb(0))
 
 
+def _seconds(problem: Problem, families: int, nodes: int, bits: int) -> float:
+    """Measured costs of the integrals, the pairs of groups, and the common factor."""
+    m, n = len(problem.groups) + 1, problem.n
+    lengths = [min(group.count, n) for group in problem.groups if group.count > SINGLED]
+    lengths += [n] * bool(problem.ridge)
+    integrals = nodes * (60 + m * (6 + families * (1.5 + 0.1 * m)))
+    pairs = families * m**2 * (50 + 10 * window(problem))
+    common = 5 * sum(lengths) + 0.2 * n * (sum(lengths) - max(lengths, default=0))
+    return 1e-6 * (integrals + pairs + common) * (0.7 + bits / 250)
+
+
+def _refusal(reason: str) -> LimitError:
+    return LimitError(
+        f"the {NAME} {reason}. Ask for fewer digits, narrow the range of the variances, or round "
+        "them so that more are equal"
+    )
+
+
 def certified(problem: Problem, digits: int | None) -> Value:
-    count = digits or 2
-    planner = Planner(problem)
-    tiers, depth = planner.tiers(), count * math.log(10) + 9
-    for _ in range(5):
+    """bias + noise·V, by default to two digits."""
+    count = digits or _ROUGH_DIGITS
+    if len(problem.groups) > _MAX_GROUPS:
+        raise _refusal(f"takes at most {_MAX_GROUPS} distinct ones; got {len(problem.groups):,}")
+    scales = [group.feature.variance for group in problem.groups] + [problem.ridge]
+    if any(abs(scale.log()) > _MAX_SPAN * math.log(10) for scale in scales if scale):
+        raise _refusal(f"needs exponents within ±{_MAX_SPAN:.0e}")
+    planner, seconds = Planner(problem), 0.0
+    tiers, wanted = planner.tiers(), count * math.log(10)
+    families = 1 + len(terms.split(problem, tiers))
+    depth = wanted + 5 + 2 * math.log(problem.n)  # the terms cancel by a power of n
+    while True:
         grid = planner.grid(depth)
-        bits = 16 * math.ceil((depth / math.log(2) + 20 + math.log2(problem.d)) / 16)
+        nodes = CELL * grid.cells
+        size = problem.d + problem.n * abs(grid.start)  # of what is rounded inside F
+        bits = 16 * math.ceil((grid.decay / math.log(2) + 10 + math.log2(size)) / 16)
+        seconds += _seconds(problem, families, nodes, bits)
+        if seconds > _MAX_SECONDS or nodes * (len(tiers) + 3) * (1 + bits / 500) > _MAX_ENTRIES:
+            raise _refusal(
+                f"would need {nodes:,} nodes and about {seconds:,.0f} s for {count} digits at "
+                f"n = {problem.n:,}, which passes its limit for time or memory"
+            )
         enclosure = enclose(problem, tiers, grid, bits)
         if enclosure.is_finite():
             result = accuracy.from_ball(enclosure, NAME, max(count, 15))
             if accuracy.has_digits(result, count):
                 return result
-        depth += 10
-    raise LimitError("no")
+        known = enclosure.rel_accuracy_bits() * math.log(2)
+        depth += wanted - known + 3 if known > 1 else depth
 
 
 def compute(problem: Problem, digits: int | None) -> Value:
-    return certified(problem, digits or 10)
+    """The same, by default to ten digits."""
+    return certified(problem, digits or max(_DEFAULT_DIGITS, inputs.digit_count(None) // 3))

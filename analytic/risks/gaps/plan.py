@@ -9,7 +9,8 @@ import numpy as np
 from ...model import Problem
 from .terms import FAINT
 
-CELL = 5  # nodes that share one bound; odd, so that the centre is a node
+CELL = 3  # nodes that share one bound; odd, so that the centre is a node
+_LONGEST = 0.5  # step; over a wider cell, the tangent to exp(−λt) is a useless bound
 _STRIPS = [1.57 * 0.85**k for k in range(60)]  # below π/2, where the proof holds
 
 
@@ -21,6 +22,11 @@ class Grid:
     step: float
     cells: int
     strip: float
+
+    @property
+    def decay(self) -> float:
+        """The rule errs by about exp(−decay) of the integrals along the strip's edges."""
+        return 2 * math.pi * self.strip / self.step
 
 
 def _crossing(holds: Callable[[float], bool], start: float) -> float:
@@ -74,9 +80,9 @@ class Planner:
         return float(level * u - counts @ damping - self._penalty(u) * math.cos(y)) / 2
 
     def _side(
-        self, counts: np.ndarray, level: float, depth: float, direction: int
-    ) -> tuple[Callable[[float], float], Callable[[float], float]]:
-        """For one envelope, as functions of the strip: its growth, and the end of its range."""
+        self, counts: np.ndarray, level: float, direction: int
+    ) -> tuple[Callable[[float], float], Callable[[float, float], float]]:
+        """For one envelope, along the edge of a strip: its growth, and where it has fallen so far."""
         peak = self._peak(counts, level)
         top = self._height(counts, level, peak, 0)
         offsets = np.geomspace(1e-3, 40, 14)
@@ -85,7 +91,7 @@ class Planner:
         def growth(y: float) -> float:
             return max(self._height(counts, level, u, y) for u in samples) - top
 
-        def end(y: float) -> float:
+        def end(y: float, depth: float) -> float:
             def matters(way: float) -> bool:
                 return way <= 0 or self._height(counts, level, peak + direction * way, y) > top - depth
 
@@ -99,13 +105,14 @@ class Planner:
         first[self._logs.argmax()] += 4
         last[self._logs.argmin()] += 2 * final_dampers(self._problem)
         # No column falls more slowly than these two envelopes, to the left and to the right.
-        sides = [self._side(first, n - 1, depth, -1), self._side(last, n + 3, depth, 1)]
-        step = strip = 0.0
+        sides = [self._side(first, n - 1, -1), self._side(last, n + 3, 1)]
+        step = strip = lift = 0.0
         for y in _STRIPS:
-            longer = 2 * math.pi * y / (depth + 2 * max(0, *(growth(y) for growth, _ in sides)))
-            if longer < step:
+            higher = max(0, *(growth(y) for growth, _ in sides))
+            if (longer := 2 * math.pi * y / (depth + 2 * higher)) < step:
                 break
-            step, strip = longer, y
-        left, right = (end(strip) for _, end in sides)
-        step = 2 ** (math.floor(8 * math.log2(step)) / 8)  # few values, so that weights are reused
+            step, strip, lift = longer, y, higher
+        left, right = (end(strip, depth + lift) for _, end in sides)
+        # The step takes few values, so that the weights of its rule are reused.
+        step = min(2 ** (math.floor(8 * math.log2(step)) / 8), _LONGEST)
         return Grid(left - CELL * step, step, math.ceil((right - left) / step / CELL) + 2, strip)
