@@ -116,9 +116,9 @@ class Integrals:
         for column in progress.track(columns, "spectrum: kernels"):
             numbers, unit, lost = _whole(column, bits)
             product = kernel * fmpz_poly(numbers)
-            rows.append([product[i] for i in range(count - 1, 2 * count - 1)])
-            units.append(unit * fine)
-            errors.append(lost + slip * (column.sum() + lost))
+            rows.append([product[i] >> bits for i in range(count - 1, 2 * count - 1)])
+            units.append(unit * fine * 2**bits)
+            errors.append(lost + slip * (column.sum() + lost) + units[-1])
         return rows, _array(units), _array(errors)
 
     def matrices(self, bits: int) -> list[Any]:
