@@ -34,7 +34,7 @@ def _either_sign(bounds: Any) -> Any:
 
 
 def _whole(values: Any, bits: int) -> tuple[list[fmpz], arb, arb]:
-    """Whole multiples of one unit, which multiply fast at any range, and the sum of their errors."""
+    """Whole multiples of one unit, which multiply fast at any range, and their summed error."""
     unit = arb((1, int(balls.binary_size(values.sum())) - bits))
     scaled = values * (1 / unit)
     numbers = [x.mid().floor().unique_fmpz() for x in scaled]
@@ -66,7 +66,9 @@ class Integrals:
     def _base(self, u: Any, rho: Any, ridge: arb) -> Any:
         """√t·F."""
         rows = [row if m == 1 else row**m for row, m in zip(rho, self._counts, strict=True)]
-        return np.exp((u * self._problem.n - np.exp(u) * ridge) / 2) * np.sqrt(np.prod(rows, axis=0))
+        return np.exp((u * self._problem.n - np.exp(u) * ridge) / 2) * np.sqrt(
+            np.prod(rows, axis=0)
+        )
 
     def _families(self, base: Any, t: Any, rho: Any, x: Any, minus: int) -> Iterator[Any]:
         """The columns f, then each term's g. With `minus` = 1, every part counts as positive."""
@@ -84,7 +86,7 @@ class Integrals:
                 rows.append(columns[k] * own)
             yield np.vstack([*rows, base * drift])
 
-    def _bounds(self) -> Iterator[tuple[Any, Any]]:
+    def bounds(self) -> Iterator[tuple[Any, Any]]:
         """For each family, bounds on t^p·|g| for p = 0, ½, 1: its integral, and its far nodes."""
         u, cosine = self._u[CELL // 2 :: CELL], arb(self._grid.strip).cos()
         t = np.exp(u)
@@ -106,7 +108,7 @@ class Integrals:
             tails = (family[:, [0, -1]] * ends) @ powers[[0, -1]]
             yield _product(family, inside) + tails, tails
 
-    def _convolved(self, columns: Any, bits: int) -> tuple[list[list[fmpz]], Any, Any]:
+    def convolved(self, columns: Any, bits: int) -> tuple[list[list[fmpz]], Any, Any]:
         """Σ_j weight(i − j)·f_j as whole numbers, and for each column their unit and error."""
         count, rows, units, errors = len(self._u), [], [], []
         blocks = progress.track(range(-(-count // _BLOCK)), "spectrum: weights")
@@ -128,9 +130,9 @@ class Integrals:
         rho = 1 / (ts + arb(1))
         families = self._families(self._base(self._u, rho, self._ridge), t, rho, ts * rho, -1)
         found: list[Any] = []
-        for family, (whole, tails) in zip(families, self._bounds(), strict=True):
+        for family, (whole, tails) in zip(families, self.bounds(), strict=True):
             if not found:
-                rows, units, rounding = self._convolved(family, bits)
+                rows, units, rounding = self.convolved(family, bits)
                 against = arb_mat([(1 / root).tolist(), root.tolist(), *rows]).transpose()
                 f_whole, f_tails = whole[:, 1], tails[:, 1]
             sums = _product(family, against) * h

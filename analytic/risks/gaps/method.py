@@ -15,7 +15,7 @@ from .plan import CELL, Grid, Planner
 
 NAME = "proved quadrature over a few variances"
 _ROUGH_DIGITS, _DEFAULT_DIGITS = 2, 10
-_MAX_GROUPS, _MAX_SPAN = 300, 1e8
+_MAX_GROUPS = 300
 _MAX_SECONDS, _MAX_ENTRIES = 120, 1e6  # the second keeps the memory near 1 GB
 
 
@@ -27,7 +27,7 @@ def applies(problem: Problem) -> bool:
 
 
 def enclose(problem: Problem, tiers: list[int], grid: Grid, bits: int) -> arb:
-    """bias + noise·V, for any choice of the last three arguments."""
+    """bias + noise·V, for any tiers, any precision and any grid whose strip is within π/2."""
     with balls.precision(bits):
         parts, strong = terms.split(problem, tiers), [tier < terms.FAINT for tier in tiers]
         values, *slopes = Integrals(problem, strong, parts, grid).matrices(bits)
@@ -42,7 +42,7 @@ def _seconds(problem: Problem, families: int, nodes: int, bits: int) -> float:
     lengths = [min(group.count, n) for group in problem.groups if group.count > SINGLED]
     lengths += [n] * bool(problem.ridge)
     integrals = nodes * (60 + m * (6 + families * (1.5 + 0.1 * m)))
-    pairs = families * m**2 * (50 + 10 * window(problem))
+    pairs = families * m**2 * (30 + 5 * window(problem))
     common = 5 * sum(lengths) + 0.2 * n * (sum(lengths) - max(lengths, default=0))
     return 1e-6 * (integrals + pairs + common) * (0.7 + bits / 250)
 
@@ -59,20 +59,18 @@ def certified(problem: Problem, digits: int | None) -> Value:
     count = digits or _ROUGH_DIGITS
     if len(problem.groups) > _MAX_GROUPS:
         raise _refusal(f"takes at most {_MAX_GROUPS} distinct ones; got {len(problem.groups):,}")
-    scales = [group.feature.variance for group in problem.groups] + [problem.ridge]
-    if any(abs(scale.log()) > _MAX_SPAN * math.log(10) for scale in scales if scale):
-        raise _refusal(f"needs exponents within ±{_MAX_SPAN:.0e}")
     planner, seconds = Planner(problem), 0.0
     tiers, wanted = planner.tiers(), count * math.log(10)
     families = 1 + len(terms.split(problem, tiers))
-    depth = wanted + 5 + 2 * math.log(problem.n)  # the terms cancel by a power of n
+    depth = wanted + 9 + math.log(problem.n)  # for the slack of the bounds, and what cancels
     while True:
         grid = planner.grid(depth)
         nodes = CELL * grid.cells
         size = problem.d + problem.n * abs(grid.start)  # of what is rounded inside F
         bits = 16 * math.ceil((grid.decay / math.log(2) + 10 + math.log2(size)) / 16)
         seconds += _seconds(problem, families, nodes, bits)
-        if seconds > _MAX_SECONDS or nodes * (len(tiers) + 3) * (1 + bits / 500) > _MAX_ENTRIES:
+        entries = (nodes * (len(tiers) + 3) + problem.n) * (1 + bits / 500)
+        if seconds > _MAX_SECONDS or entries > _MAX_ENTRIES:
             raise _refusal(
                 f"would need {nodes:,} nodes and about {seconds:,.0f} s for {count} digits at "
                 f"n = {problem.n:,}, which passes its limit for time or memory"

@@ -82,7 +82,7 @@ class Planner:
     def _side(
         self, counts: np.ndarray, level: float, direction: int
     ) -> tuple[Callable[[float], float], Callable[[float, float], float]]:
-        """For one envelope, along the edge of a strip: its growth, and where it has fallen so far."""
+        """An envelope's growth on the edge of a strip, and where it has fallen by a depth."""
         peak = self._peak(counts, level)
         top = self._height(counts, level, peak, 0)
         offsets = np.geomspace(1e-3, 40, 14)
@@ -93,7 +93,9 @@ class Planner:
 
         def end(y: float, depth: float) -> float:
             def matters(way: float) -> bool:
-                return way <= 0 or self._height(counts, level, peak + direction * way, y) > top - depth
+                return (
+                    way <= 0 or self._height(counts, level, peak + direction * way, y) > top - depth
+                )
 
             return peak + direction * _crossing(matters, 0)
 
