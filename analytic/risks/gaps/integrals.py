@@ -33,7 +33,7 @@ def _either_sign(bounds: Any) -> Any:
     return bounds * arb(0, 1)
 
 
-def _whole(values: Any, bits: int) -> tuple[list[fmpz], arb, arb]:
+def whole_numbers(values: Any, bits: int) -> tuple[list[fmpz], arb, arb]:
     """Whole multiples of one unit, which multiply fast at any range, and their summed error."""
     unit = arb((1, int(balls.binary_size(values.sum())) - bits))
     scaled = values * (1 / unit)
@@ -113,10 +113,10 @@ class Integrals:
         count, rows, units, errors = len(self._u), [], [], []
         blocks = progress.track(range(-(-count // _BLOCK)), "spectrum: weights")
         weights = [w for block in blocks for w in _weights(self._grid.step, block, bits)]
-        half, fine, slip = _whole(_array(weights[:count]), bits)
+        half, fine, slip = whole_numbers(_array(weights[:count]), bits)
         kernel = fmpz_poly(half[:0:-1] + half)
         for column in progress.track(columns, "spectrum: kernels"):
-            numbers, unit, lost = _whole(column, bits)
+            numbers, unit, lost = whole_numbers(column, bits)
             product = kernel * fmpz_poly(numbers)
             rows.append([product[i] >> bits for i in range(count - 1, 2 * count - 1)])
             units.append(unit * fine * 2**bits)

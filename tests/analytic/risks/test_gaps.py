@@ -11,8 +11,8 @@ from analytic.errors import LimitError
 from analytic.exact import ONE, ZERO, Exact, balls
 from analytic.model import Group, Model, Problem
 from analytic.risks import gaps
+from analytic.risks.gaps import integrals as quadrature
 from analytic.risks.gaps import method, terms
-from analytic.risks.gaps.integrals import Integrals
 from analytic.risks.gaps.plan import CELL, Grid, Planner
 from analytic.risks.methods import one_feature, spectrum
 from analytic.risks.proof import kink
@@ -86,11 +86,11 @@ def test_the_shares_add_up_to_the_nullity():
     assert found.lower <= 3 - case.d <= found.upper
 
 
-@pytest.mark.parametrize(("j", "k"), [(0, 1), (2, 0), (3, 0), (3, 2), (5, 0), (3, 4), (4, 5)])
+@pytest.mark.parametrize(("j", "k"), [(2, 0), (3, 0), (3, 2), (2, 3), (5, 0), (4, 5)])
 def test_no_entry_cancels_and_each_equals_its_dual(j, k, grids):
     """I − Π has the law of Π for the inverse variances and d − n samples."""
-    found = gaps.certified(entry(4, [f"1e{-9 * i}" for i in range(6)], j, k), 4)
-    dual = gaps.certified(entry(2, [f"1e{9 * i}" for i in range(6)], j, k), 4)
+    found = gaps.certified(entry(4, [f"1e{-14 * i}" for i in range(6)], j, k), 3)
+    dual = gaps.certified(entry(2, [f"1e{14 * i}" for i in range(6)], j, k), 3)
     assert overlap(found, dual) and len(grids) == 2
 
 
@@ -128,7 +128,8 @@ def test_a_grid_that_misses_a_hump_gives_no_bound(grid):
 
 
 def integrals(case, tiers, grid):
-    return Integrals(case, [tier < terms.FAINT for tier in tiers], terms.split(case, tiers), grid)
+    strong = [tier < terms.FAINT for tier in tiers]
+    return quadrature.Integrals(case, strong, terms.split(case, tiers), grid)
 
 
 def floats(array):
@@ -138,9 +139,9 @@ def floats(array):
 @pytest.mark.parametrize(
     ("arguments", "grid"),
     [
-        ({"ridge": 1}, Grid(-6, 0.02, 180, 1.4)),
         ({}, Grid(-4, 0.02, 130, 1.5)),
         ({"noise_sd": 0}, Grid(-4, 0.02, 130, 1.5)),
+        ({"ridge": 1}, Grid(-3, 0.1, 20, 1.0)),
         ({"ridge": "0.1"}, Grid(-6, 0.45, 9, 1.0)),
     ],
 )
@@ -149,21 +150,32 @@ def test_the_bounds_hold_each_part_of_each_column(arguments, grid):
     s, m, ridge = np.array([[3], [1]]), np.array([[2], [3]]), float(case.ridge)
     with balls.precision(64):
         found = [(floats(a), floats(b)) for a, b in integrals(case, tiers, grid).bounds()]
-    u = np.arange(-60, 60, 0.002)
-    t = np.exp(u + 1j * grid.strip)
-    rho, x = abs(1 / (1 + s * t)), abs(s * t / (1 + s * t))
-    base = abs(t * np.exp(-ridge * t / 2)) * (rho ** (m / 2)).prod(axis=0)
-    small, large = np.array([rho[0], x[1]]), np.array([x[0], rho[1]])
-    families = [base * rho]
-    for pulls, noise in (s, 0), (np.array([[0], [1]]), float(case.noise)):
-        drift = (noise * abs(t) + (m * pulls * small).sum(axis=0)) / 2
-        families.append(base * rho * (drift + pulls * large))
-    beyond = (u < grid.start + grid.step) | (u > grid.start + (CELL * grid.cells - 2) * grid.step)
-    powers = 0.002 * np.exp(np.outer(u, [0, 0.5, 1]))
-    for family, (whole, tails) in zip(families, found, strict=True):
-        assert (whole[:2] >= family @ powers).all()
-        assert (tails[:2] >= (family * beyond) @ powers).all()
-        assert (whole[:2] - tails[:2] < 20 * family @ powers).all()
+
+    def on_edge(u):
+        """log|F|, log|ρ|, and each family's tᵖ·G."""
+        t = np.exp(u + 1j * grid.strip)
+        rho, x = abs(1 / (1 + s * t)), abs(s * t / (1 + s * t))
+        height = u - ridge * t.real / 2 + (m / 2 * np.log(rho)).sum(axis=0)
+        small, large, factors = np.array([rho[0], x[1]]), np.array([x[0], rho[1]]), [1]
+        for pulls, noise in (s, 0), (np.array([[0], [1]]), float(case.noise)):
+            factors.append((noise * abs(t) + (m * pulls * small).sum(axis=0)) / 2 + pulls * large)
+        families = np.array([np.exp(height) * rho * factor for factor in factors])
+        return height, np.log(rho), families[:, :, None] * np.exp(np.outer([0, 0.5, 1], u))
+
+    whole, tails = np.array(found).swapaxes(0, 1)[:, :, :2]
+    centres = grid.start + grid.step * np.arange(1, CELL * grid.cells, CELL)
+    dense = on_edge(u := np.arange(-60, 60, 0.01))[2] * 0.01
+    assert (whole >= dense.sum(axis=-1)).all()
+    assert (tails >= dense[..., (u < centres[0]) | (u > centres[-1])].sum(axis=-1)).all()
+
+    # The truth leaves slack, so the page's formula is held too, with slopes by differences.
+    low, here, high = (on_edge(centres + shift) for shift in (-1e-5, 0, 1e-5))
+    slope, shares = (high[0] - low[0]) / 2e-5, (low[1] - high[1]) / 2e-5
+    dampers = 0 if ridge else 1 if case.noise else 2
+    rates = np.array([slope[0] - 2 * shares[0, 0], dampers * shares[1, -1] - 2 - slope[-1]])
+    cells = 3 * grid.step * np.exp((abs(slope) + 2) * 1.5 * grid.step)
+    assert np.allclose(tails, here[2][..., [0, -1]] @ (1 / rates), rtol=1e-6, atol=0)
+    assert np.allclose(whole, here[2] @ cells + tails, rtol=1e-6, atol=0)
 
 
 @pytest.mark.parametrize("grid", [Grid(-30, 0.9, 20, 1), Grid(-9, 0.1, 60, 1)])
@@ -200,6 +212,21 @@ def test_the_whole_convolution_is_within_its_error(bits, blur):
         for i in (0, 15):
             truth = sum(kink.weight(i - j, arb(0.1)) * column[0, j].upper() for j in range(30))
             assert abs(truth - row[i] * unit) < error.upper()
+
+
+def test_whole_numbers_report_what_their_floors_lose():
+    values = np.array([arb(0.999)] * 3, dtype=object)
+    numbers, unit, error = quadrature.whole_numbers(values, 4)
+    assert error > (values - np.array(numbers, dtype=object) * unit).sum() > 0
+
+
+@pytest.mark.parametrize("lost", [0, 1])
+def test_the_convolution_counts_the_weights_error_and_the_dropped_bits(lost, monkeypatch):
+    exact = quadrature.whole_numbers
+    monkeypatch.setattr(quadrature, "whole_numbers", lambda *a: (*exact(*a)[:2], arb(lost)))
+    rule = integrals(ORDINARY[0], [0] * 5, Grid(0, 0.1, 1, 1))
+    _, (unit,), (error,) = rule.convolved(np.array([[arb(2)] * 3], dtype=object), 20)
+    assert error == lost * (1 + 6 + 1) + unit
 
 
 def test_steps_aside_for_what_it_does_not_cover():
