@@ -11,7 +11,7 @@ import multidescent as md
 
 from .measuring import afresh, best_of, plain_draws, show
 
-_MODELS = ("Gaussian β", "penalty", "fixed β", "diagonal T")
+_MODELS = ("Gaussian β", "fixed β", "penalty", "diagonal T")
 
 
 def _model(name: str, d: int) -> dict[str, Any]:
@@ -68,7 +68,7 @@ def main() -> None:
     print(f"A draw by pinv costs {best_of(plain_draws) / best_of(gram_draws):.2g} by solve.\n")
 
     sizes = [(200, 1000, 10), (2000, 10**4, 10), (1000, 10**5, 10), (1000, 10**6, 10)]
-    sizes += [(200, 1000, 30), (2000, 10**4, 30), (200, 1000, 300)]
+    sizes += [(200, 1000, 30), (2000, 10**4, 30), (200, 1000, 100)]
     rows, draw = [], best_of(plain_draws) / 20
     for n, d, count in sizes:
         seconds, peak = afresh(partial(risk, n, d, _MODELS[0], digits=count))

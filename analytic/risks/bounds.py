@@ -9,7 +9,7 @@ from ..errors import LimitError
 from ..exact import ZERO, Exact, Number, inputs
 from ..model import Design, Model, Problem, read_size, rotation
 from ..values import Kind, Value, accuracy
-from . import dispatcher, inequalities, penalised, proof
+from . import dispatcher, enclosing, inequalities, penalised, proof
 from .inequalities import assemble, crude_variance, rise_bound
 
 _DIGITS = 10
@@ -50,10 +50,10 @@ def _by_inequalities(problem: Problem) -> Value:
 
 
 def _by_proof(problem: Problem, digits: int, seconds: float) -> Value | None:
-    with suppress(LimitError):
-        part = proof.certified(problem, digits, seconds=seconds)
-        return ((part + problem.omitted) * problem.scale).labelled(proof.NAME, digits)
-    return None
+    part = enclosing.certified(problem, digits, seconds)
+    if part is None:
+        return None
+    return ((part + problem.omitted) * problem.scale).labelled(part.method, digits)
 
 
 def _unasked() -> int:
@@ -78,7 +78,7 @@ def tightest(problem: Problem, digits: int | None = None) -> Value:
     if found is None:
         return _by_inequalities(problem) if loose is None else loose
     # "Certified" would promise the digits that were asked for.
-    return Value.between(found.lower, found.upper).labelled(proof.NAME) if digits else found
+    return Value.between(found.lower, found.upper).labelled(found.method) if digits else found
 
 
 def by_bounds(design: Design, d: Number | None, model: Model, digits: int | None = None) -> Value:

@@ -237,7 +237,7 @@ class TestSpectrum:
 
     def test_a_sum_that_is_lost_is_refused(self, monkeypatch):
         monkeypatch.setattr(quadrature, "integrate", lambda *_: arb.nan())
-        monkeypatch.setattr(spectrum.proof, "applies", lambda _: False)
+        monkeypatch.setattr(spectrum.enclosing, "certified", lambda *_, **__: None)
         with pytest.raises(LimitError, match="did not reach"):
             spectrum.compute(self.EQUAL, 3)
 

@@ -1,5 +1,5 @@
-"""The certified risk of a few Gaussian variances, however far apart. docs/gaps.md has the proof."""
+"""The certified risk of a few variances, however far apart. docs/derivations.md has the proof."""
 
-from .method import NAME, applies, certified, compute
+from .method import MAX_GROUPS, certified
 
-__all__ = ["NAME", "applies", "certified", "compute"]
+__all__ = ["MAX_GROUPS", "certified"]

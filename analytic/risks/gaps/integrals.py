@@ -44,12 +44,8 @@ def whole_numbers(values: Any, bits: int) -> tuple[list[fmpz], arb, arb]:
 
 @lru_cache(maxsize=256)
 def _weights(step: float, block: int, bits: int) -> list[arb]:
-    weights = []
-    for lag in range(block * _BLOCK, (block + 1) * _BLOCK):
-        # Until its asymptotic series takes over, Arb's E₁ loses bits in proportion to the lag.
-        with balls.precision(bits + (int(lag * (5 + 2 * step)) if lag < bits / 2 else 0)):
-            weights.append(kink.weight(lag, arb(step)))
-    return weights
+    with balls.precision(bits):
+        return [kink.weight(lag, arb(step)) for lag in range(block * _BLOCK, (block + 1) * _BLOCK)]
 
 
 class Integrals:

@@ -5,25 +5,18 @@ import math
 from flint import arb
 
 from ...errors import LimitError
-from ...exact import balls, inputs
+from ...exact import balls
 from ...model import Problem
 from ...values import Value, accuracy
+from .. import proof
 from . import terms
 from .integrals import Integrals
 from .minors import SINGLED, Minors, window
 from .plan import CELL, Grid, Planner
 
 NAME = "proved quadrature over a few variances"
-_ROUGH_DIGITS, _DEFAULT_DIGITS = 2, 10
-_MAX_GROUPS = 300
-_MAX_SECONDS, _MAX_ENTRIES = 120, 1e6  # the second keeps the memory near 1 GB
-
-
-def applies(problem: Problem) -> bool:
-    finite = problem.d > problem.n + problem.needs_variance or bool(problem.ridge)
-    diagonal = problem.cross is None or not problem.cross.any()
-    gaussian = 0 < len(problem.gaussians) == len(problem.groups)
-    return gaussian and problem.n > 1 and finite and diagonal and problem.is_tested
+MAX_GROUPS = 300
+_MAX_ENTRIES = 1e6  # keeps the memory near 1 GB
 
 
 def enclose(problem: Problem, tiers: list[int], grid: Grid, bits: int) -> arb:
@@ -54,11 +47,10 @@ def _refusal(reason: str) -> LimitError:
     )
 
 
-def certified(problem: Problem, digits: int | None) -> Value:
-    """bias + noise·V, by default to two digits."""
-    count = digits or _ROUGH_DIGITS
-    if len(problem.groups) > _MAX_GROUPS:
-        raise _refusal(f"takes at most {_MAX_GROUPS} distinct ones; got {len(problem.groups):,}")
+def certified(problem: Problem, count: int, allowed: float = proof.SECONDS) -> Value:
+    """bias + noise·V to `count` digits where `proof.applies`, unless over `allowed` seconds."""
+    if len(problem.groups) > MAX_GROUPS:
+        raise _refusal(f"takes at most {MAX_GROUPS} distinct ones; got {len(problem.groups):,}")
     planner, seconds = Planner(problem), 0.0
     tiers, wanted = planner.tiers(), count * math.log(10)
     families = 1 + len(terms.split(problem, tiers))
@@ -70,7 +62,7 @@ def certified(problem: Problem, digits: int | None) -> Value:
         bits = 16 * math.ceil((grid.decay / math.log(2) + 10 + math.log2(size)) / 16)
         seconds += _seconds(problem, families, nodes, bits)
         entries = (nodes * (len(tiers) + 3) + problem.n) * (1 + bits / 500)
-        if seconds > _MAX_SECONDS or entries > _MAX_ENTRIES:
+        if seconds > allowed or entries > _MAX_ENTRIES:
             raise _refusal(
                 f"would need {nodes:,} nodes and about {seconds:,.0f} s for {count} digits at "
                 f"n = {problem.n:,}, which passes its limit for time or memory"
@@ -82,8 +74,3 @@ def certified(problem: Problem, digits: int | None) -> Value:
                 return result
         known = enclosure.rel_accuracy_bits() * math.log(2)
         depth += wanted - known + 3 if known > 1 else depth
-
-
-def compute(problem: Problem, digits: int | None) -> Value:
-    """The same, by default to ten digits."""
-    return certified(problem, digits or max(_DEFAULT_DIGITS, inputs.digit_count(None) // 3))

@@ -1,12 +1,10 @@
 """Any Gaussian spectrum at n ≥ 2: float64 where that is enough, and Arb where it is not."""
 
-from contextlib import suppress
-
 from ...errors import LimitError
 from ...exact import inputs
 from ...model import LEAST_SQUARES, RIDGE, SHIFT, Gaussian, Problem, Scope
 from ...values import Value
-from .. import proof, spectral
+from .. import enclosing, spectral
 
 NAME, PROVED = spectral.NAME, False
 SCOPE = Scope((Gaussian,), LEAST_SQUARES | RIDGE | SHIFT)
@@ -28,9 +26,8 @@ def compute(problem: Problem, digits: int | None, *, squared_trace: bool = False
     unasked = digits is None and count == DEFAULT_DIGITS and not problem.has_at_most(_LONG)
     if unasked and (result := spectral.in_floats(spectrum, _FEWEST_DIGITS)) is not None:
         return result
-    if proof.applies(problem):
-        with suppress(LimitError):
-            return proof.certified(problem, count, squared_trace=squared_trace)
+    if (result := enclosing.certified(problem, count, squared_trace=squared_trace)) is not None:
+        return result
     if (result := spectral.in_balls(spectrum, count)) is not None:
         return result
     raise LimitError(

@@ -1,4 +1,4 @@
-"""The risk of a Gaussian spectrum with every error bounded. docs/proof.md has the proof."""
+"""The risk of a Gaussian spectrum with every error bounded. docs/derivations.md has the proof."""
 
 from . import kink
 from .certify import NAME, SECONDS, applies, certified

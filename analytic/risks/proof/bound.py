@@ -1,4 +1,4 @@
-"""How far the rule can be from the risk. docs/proof.md, "The bound", derives each term."""
+"""How far the rule can be from the risk. docs/derivations.md, "The bound", derives each term."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The finite sum that stands for the risk. docs/proof.md, "The sum", has each formula."""
+"""The finite sum that stands for the risk. docs/derivations.md, "The sum", has each formula."""
 
 import math
 from functools import cache

@@ -96,7 +96,7 @@ def test_no_object_is_made_for_each_feature(monkeypatch):
     assert linked_step(*pair, analytic.Value(1)) is None
     assert analytic.risk(design.with_n(10**5 + 1)) == 1
     with pytest.raises(LimitError, match="at n = 1 .* distinct features"):
-        analytic.risk(design.with_n(1), signal_sd=1)
+        analytic.risk(design.with_n(1), signal_sd=1, digits=20)
     assert len(made) < 2000
 
 

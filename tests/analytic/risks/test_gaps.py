@@ -1,4 +1,4 @@
-"""A few variances across wide gaps: the values, and each term of the proof in docs/gaps.md."""
+"""A few variances across wide gaps: the values, and each term of the proof in derivations.md."""
 
 from dataclasses import replace
 
@@ -61,17 +61,17 @@ ORDINARY = [
 
 @pytest.mark.parametrize("case", ORDINARY)
 def test_agrees_with_the_contour_sum(case):
-    found = gaps.compute(case, None)
+    found = gaps.certified(case, 10)
     assert found.kind is Kind.CERTIFIED and accuracy.has_digits(found, 10)
     assert overlap(found, spectrum.compute(case, 11))
-    assert overlap(found, rough := gaps.certified(case, None)) and accuracy.has_digits(rough, 2)
+    assert overlap(found, rough := gaps.certified(case, 2)) and accuracy.has_digits(rough, 2)
 
 
 @pytest.mark.parametrize("odd", ["1e-163", "1e163"])
 @pytest.mark.parametrize("arguments", [{}, {"beta": only(4, 5), "noise_sd": 0}])
 def test_agrees_with_one_feature_on_equal_ones(odd, arguments):
     case = problem(2, [1] * 4 + [odd], **arguments)
-    assert overlap(gaps.compute(case, 10), one_feature.compute(case, 12))
+    assert overlap(gaps.certified(case, 10), one_feature.compute(case, 12))
 
 
 def test_thirty_digits_of_equal_variances():
@@ -82,7 +82,7 @@ def test_thirty_digits_of_equal_variances():
 def test_the_shares_add_up_to_the_nullity():
     case = counted(3, {"1e40": 2, 1: 1, "1e-30": 10**12})
     groups = tuple(replace(g, signal=ZERO, linear=Exact(-g.count)) for g in case.groups)
-    found = gaps.compute(replace(case, groups=groups, noise=ZERO), 14)
+    found = gaps.certified(replace(case, groups=groups, noise=ZERO), 14)
     assert found.lower <= 3 - case.d <= found.upper
 
 
@@ -97,14 +97,14 @@ def test_no_entry_cancels_and_each_equals_its_dual(j, k, grids):
 def test_the_signal_of_the_strongest_feature_does_not_cancel(grids):
     """Far from the rest, the bias of a strong feature falls like 1/s."""
     near, far = (
-        gaps.compute(problem(7, [s] + [1, 2] * 5, beta=only(0, 11), noise_sd=0), 10)
+        gaps.certified(problem(7, [s] + [1, 2] * 5, beta=only(0, 11), noise_sd=0), 10)
         for s in ("1e40", "1e80")
     )
     assert overlap(near, far * 10**40) and len(grids) == 2
 
 
 def test_a_gap_far_from_the_threshold_costs_nothing(grids):
-    found = gaps.compute(counted(12, {"1e300": 1, 1: 30, "1e-300": 1}), 10)
+    found = gaps.certified(counted(12, {"1e300": 1, 1: 30, "1e-300": 1}), 10)
     assert CELL * grids[0].cells < 400 and accuracy.has_digits(found, 10)
 
 
