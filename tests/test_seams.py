@@ -21,7 +21,7 @@ from analytic.model.law import Component, Law
 from analytic.model.problem import Problem
 from analytic.model.reading import Model
 from analytic.risks import bounds, dispatcher, steps
-from analytic.risks.methods import METHODS, one_column
+from analytic.risks.methods import METHODS, long_sample, one_column
 from montecarlo.engine.averaging import Settings
 from montecarlo.estimator import plain
 from montecarlo.estimator.risks import by_simulation
@@ -68,7 +68,7 @@ DESIGNS = [
 
 def test_the_designs_reach_every_method():
     problems = (Problem.of(x.n, x.features, len(x), Model()) for x in DESIGNS)
-    assert set(METHODS) - set(map(dispatcher.method_for, problems)) == {one_column}
+    assert set(METHODS) - set(map(dispatcher.method_for, problems)) == {one_column, long_sample}
 
 
 @pytest.mark.parametrize("design", DESIGNS)

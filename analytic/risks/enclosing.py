@@ -14,10 +14,10 @@ def certified(
     problem: Problem, digits: int, seconds: float = proof.SECONDS, *, squared_trace: bool = False
 ) -> Value | None:
     """bias + noise·V; None where neither applies, or would take over about `seconds`."""
-    if not proof.applies(problem):
+    if not (proof.applies(problem) and (squared_trace or problem.is_tested)):
         return None
     ways = [lambda: proof.certified(problem, digits, squared_trace=squared_trace, seconds=seconds)]
-    if not squared_trace and problem.has_at_most(gaps.MAX_GROUPS) and problem.is_tested:
+    if not squared_trace and problem.has_at_most(gaps.MAX_GROUPS):
         first = problem.has_at_most(_FEW) and problem.n <= _SMALL
         ways.insert(0 if first else 1, lambda: gaps.certified(problem, digits, seconds))
     for way in ways:

@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,8 @@ def check_size(size: float, limit: float, what: str, advice: str) -> None:
         )
 
 
-class Columns(NamedTuple):
+@dataclass(frozen=True)
+class Columns:
     """In the units of their Features. `tests` is None where it is the variances."""
 
     ridge: Any
@@ -125,7 +127,7 @@ class Features:
             if len(variances) * (1 + (arrays.tests is not None)) < len(arrays.counts):
                 rows = self._spread(variances, weights)
         low, high = np.exp((pole or 0).real + np.array([-window, window]))
-        return rows._replace(ridge=self.ridge, variances=rows.variances.clip(low, high))
+        return replace(rows, ridge=self.ridge, variances=rows.variances.clip(low, high))
 
     def _spread(self, variances: np.ndarray, weights: np.ndarray) -> Columns:
         arrays, counts, tests = self.problem.arrays, weights[0], None

@@ -5,12 +5,12 @@ import pytest
 
 import analytic
 import montecarlo
-from analytic import Design, Gaussian, LimitError, Mixture
+from analytic import Design, Gaussian, Mixture
 from analytic.exact import Exact
 from analytic.model.problem import Problem
 from analytic.model.reading import Model
 from analytic.model.rotated import Rotated
-from analytic.risks import inequalities, proof, steps
+from analytic.risks import enclosing, inequalities, proof, steps
 from tests.helpers import gaussians, overlap
 
 
@@ -89,15 +89,13 @@ def test_a_spectrum_is_certified_with_its_scale_and_what_is_omitted():
 
 
 def test_where_the_proof_refuses_less_is_given(monkeypatch):
-    certified = proof.certified
+    certified = enclosing.certified
 
     def up_to(most):
         def refusing(problem, digits, seconds):
-            if digits > most:
-                raise LimitError("too long")
-            return certified(problem, digits, seconds=seconds)
+            return None if digits > most else certified(problem, digits, seconds)
 
-        monkeypatch.setattr(proof, "certified", refusing)
+        monkeypatch.setattr(enclosing, "certified", refusing)
         return analytic.risk_bounds(SPECTRUM, digits=20)
 
     rough, loose = up_to(3), up_to(0)

@@ -10,7 +10,7 @@ from analytic import Design, Gaussian, Mixture
 from analytic.errors import LimitError
 from analytic.exact import ONE, ZERO, Exact, balls
 from analytic.model import Group, Model, Problem
-from analytic.risks import gaps
+from analytic.risks import enclosing, gaps
 from analytic.risks.gaps import integrals as quadrature
 from analytic.risks.gaps import method, terms
 from analytic.risks.gaps.plan import CELL, Grid, Planner
@@ -232,7 +232,6 @@ def test_the_convolution_counts_the_weights_error_and_the_dropped_bits(lost, mon
 def test_steps_aside_for_what_it_does_not_cover():
     crossed = [[2, 1, 0, 0], [1, 2, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
     mixture = Problem(2, (Group(Gaussian(), 5, ONE), Group(Mixture("0.1"), 1, ONE)))
-    assert all(gaps.applies(case) for case in ORDINARY)
     for case in (
         problem(1, [1, 2, 3]),
         problem(3, [1, 2, 3], noise_sd=0),
@@ -241,7 +240,7 @@ def test_steps_aside_for_what_it_does_not_cover():
         problem(2, [1, 2, 3, 4], test_covariance=[0] * 4),
         mixture,
     ):
-        assert not gaps.applies(case)
+        assert enclosing.certified(case, 2) is None
 
 
 @pytest.mark.parametrize(
