@@ -239,6 +239,9 @@ def _rounded(
         (signal, signal_off), (tests, tests_off), (linear, linear_off), ends = (
             _split(part, digits) for part in parts
         )
+        below = tests < ZERO  # by the round-off of a test covariance; the proofs need τ ≥ 0
+        tests_off[below] -= [balls.ball(tau) for tau in tests[below]]
+        tests[below] = ZERO
         (fixed, omega), (fixed_off, omega_off) = ends
         cross, cross_off = _split_cross(found.cross, digits)
         biased = fixed_off + _total(signal_off) * found.reach + found.length * _total(tests_off)

@@ -68,9 +68,9 @@ def certified(problem: Problem, count: int, allowed: float = proof.SECONDS) -> V
                 f"n = {problem.n:,}, which passes its limit for time or memory"
             )
         enclosure = enclose(problem, tiers, grid, bits)
-        if enclosure.is_finite():
-            result = accuracy.from_ball(enclosure, NAME, max(count, 15))
-            if accuracy.has_digits(result, count):
-                return result
-        known = enclosure.rel_accuracy_bits() * math.log(2)
+        with balls.precision(bits):  # the omitted variance is added later, and may cancel a part
+            whole = enclosure + balls.ball(problem.omitted)
+        known = min(x.rel_accuracy_bits() for x in (enclosure, whole)) * math.log(2)
+        if enclosure.is_finite() and known > wanted + 1:
+            return accuracy.from_ball(enclosure, NAME, max(count, 15))
         depth += wanted - known + 3 if known > 1 else depth

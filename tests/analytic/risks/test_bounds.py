@@ -1,11 +1,12 @@
 import random
+from fractions import Fraction
 
 import numpy as np
 import pytest
 
 import analytic
 import montecarlo
-from analytic import Design, Gaussian, Mixture
+from analytic import Design, Gaussian, Mixture, Value
 from analytic.exact import Exact
 from analytic.model.problem import Problem
 from analytic.model.reading import Model
@@ -118,3 +119,36 @@ def test_a_rough_eigenbasis_certifies_only_the_digits_that_it_keeps(digits, kind
     rotated = Rotated(Problem(2, ()), relative=Exact(1, -3))
     limits = rotated.widen(analytic.Value(1), proved=True, digits=digits)
     assert limits.kind == kind and limits.lower < 0.9991 and limits.upper > 1.0009
+
+
+def test_the_digits_hold_after_the_omitted_variance_cancels():
+    tests = np.eye(4)
+    tests[0, 3] = tests[3, 0] = 1
+    model = {"beta": [1, 0, 0, -1], "test_covariance": tests, "noise_sd": 0, "ridge": 10**12}
+    found = analytic.risk_bounds(Design.from_variances(3, [1, 2, 3, 0]), digits=10, **model)
+    # For a large λ the fit is AᵀAβ/λ, and E‖Aᵀa₁‖² = 15 + 3·2 + 3·3.
+    assert found.kind == "certified" and found.error < 1e-10 * found.value
+    assert abs(found.value * 10**24 / 30 - 1) < 1e-9
+
+
+def test_a_test_covariance_that_round_off_left_indefinite():
+    turn = np.array([[3, 4], [-4, 3]]) * Fraction(1, 5)
+    variances, tests = [Fraction("24987.5600352"), 1], [[0.3601, -0.4801], [-0.4801, 0.6399]]
+    design = Design.from_covariance(101, ((turn * variances) @ turn.T).tolist(), rank=2)
+    weights = (turn.T @ [[Fraction(str(x)) for x in row] for row in tests] @ turn).diagonal()
+    plain = Design.from_variances(101, variances, rank=2)
+    parts = [
+        analytic.risk_bounds(plain, test_covariance=only, ridge=30, digits=20) * weight
+        for only, weight in zip(([1, 0], [0, 1]), weights, strict=True)
+    ]
+    found = analytic.risk_bounds(design, test_covariance=tests, ridge=30, digits=4)
+    assert min(weights) < 0 and overlap(found, parts[0] + parts[1])
+
+
+def test_entries_below_float64_do_not_make_a_matrix_diagonal():
+    design, model = Design.from_variances(2, [1, 0, 1]), {"beta": [1, 1, 0], "ridge": 1}
+    tiny, usual = (
+        analytic.risk(design, test_covariance=[[a, b, 0], [b, a, 0], [0, 0, 0]], **model)
+        for a, b in (("1e-323", "2e-324"), (1, "0.2"))
+    )
+    assert overlap(tiny * Value("1e323"), usual)
