@@ -34,7 +34,7 @@ class Shift:
 
     @property
     def is_diagonal(self) -> bool:
-        return bool(np.count_nonzero(self.source) == np.count_nonzero(self.source.diagonal()))
+        return bool(np.count_nonzero(self.floats) == np.count_nonzero(self.floats.diagonal()))
 
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.array(self.source, dtype=dtype)

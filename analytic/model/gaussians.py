@@ -89,6 +89,8 @@ def read_variances(given: Any, *, signed: bool) -> Numbers:
 
 
 def read_counts(given: Any, length: int) -> np.ndarray:
+    if isinstance(given, set | frozenset):
+        raise InputError("counts must be in the order of the variances; got a set")
     items = lists.listed("counts", given, MAX_FEATURES)
     if len(items) != length:
         raise InputError(

@@ -5,16 +5,17 @@ from dataclasses import replace
 from typing import Unpack
 
 from ..arguments import Arguments, takes_model
-from ..errors import LimitError
+from ..errors import LimitError, warn
 from ..exact import ZERO, Exact, Number, inputs
 from ..model import Design, Model, Problem, read_size, rotation
 from ..values import Kind, Value, accuracy
 from . import dispatcher, enclosing, inequalities, penalised, proof
 from .inequalities import assemble, crude_variance, rise_bound
+from .methods import spectrum
 
 _DIGITS = 10
-_QUICK_SECONDS, _RERUN_SECONDS = 5, 30  # the most for a proof that names no digits
-_FEW_VARIANCES, _CLOSE = 50, 1.001  # with so few, inequalities come first, and serve if so close
+_UNASKED_SECONDS = 30  # the most for a proof that names no digits
+_MANY = 200  # distinct laws, past which a certified formula is held to few digits unasked
 
 
 def _is_proved(problem: Problem) -> bool:
@@ -62,21 +63,24 @@ def _unasked() -> int:
 
 
 def tightest(problem: Problem, digits: int | None = None) -> Value:
+    count, rough = digits or _unasked(), rotation.ROUGH_DIGITS
     if dispatcher.settled(problem) is not None or _is_proved(problem):
-        return dispatcher.solve(problem, digits)
+        slow = problem.n == 1 and not problem.has_at_most(_MANY)
+        return dispatcher.solve(problem, count if slow else digits)
     if not proof.applies(problem):
         return _by_inequalities(problem)
-    count, rough = digits or _unasked(), rotation.ROUGH_DIGITS
-    if digits or count > rough:
-        found = _by_proof(problem, count, proof.SECONDS if digits else _RERUN_SECONDS)
+    if count <= spectrum.MAX_DIGITS:
+        found = _by_proof(problem, count, proof.SECONDS if digits else _UNASKED_SECONDS)
         if found is not None:
             return found
-    loose = _by_inequalities(problem) if len(problem.arrays.counts) <= _FEW_VARIANCES else None
-    if loose is not None and loose.upper < loose.lower * _CLOSE:
-        return loose
-    found = _by_proof(problem, rough, _QUICK_SECONDS)
+    if digits:
+        warn(
+            f"no proof reaches {digits} digits of this spectrum's risk, so these bounds are wider. "
+            f"It takes at most {spectrum.MAX_DIGITS} digits, and fewer where that would be slow"
+        )
+    found = _by_proof(problem, rough, _UNASKED_SECONDS) if count > rough else None
     if found is None:
-        return _by_inequalities(problem) if loose is None else loose
+        return _by_inequalities(problem)
     # "Certified" would promise the digits that were asked for.
     return Value.between(found.lower, found.upper).labelled(found.method) if digits else found
 

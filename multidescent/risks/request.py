@@ -14,6 +14,7 @@ from montecarlo.engine import Settings
 from montecarlo.estimator import by_simulation
 
 METHODS = ("auto", "formula", "estimate", "bounds")
+_SIMULATED_DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Request:
         """The settings, tightened to the digits that were asked for."""
         if self.digits is None:
             return self.settings
-        if self.digits > 4:
+        if self.digits > _SIMULATED_DIGITS:
             raise LimitError(
                 f"no formula gives {self.digits} digits here, and simulation gives at most 4; "
                 "leave digits out"
@@ -49,8 +50,9 @@ class Request:
             return None
         try:
             return dispatcher.by_formula(design, d, self.model, self.digits)
-        except (NoFormulaError, LimitError):
-            if self.method == "formula":
+        except (NoFormulaError, LimitError) as error:
+            only_way = isinstance(error, LimitError) and (self.digits or 0) > _SIMULATED_DIGITS
+            if self.method == "formula" or only_way:
                 raise
             return None
 

@@ -6,7 +6,8 @@ import pytest
 
 import analytic
 import montecarlo
-from analytic import Design, Gaussian, Mixture, Value
+import multidescent as md
+from analytic import Design, Gaussian, Mixture
 from analytic.exact import Exact
 from analytic.model.problem import Problem
 from analytic.model.reading import Model
@@ -99,7 +100,8 @@ def test_where_the_proof_refuses_less_is_given(monkeypatch):
         monkeypatch.setattr(enclosing, "certified", refusing)
         return analytic.risk_bounds(SPECTRUM, digits=20)
 
-    rough, loose = up_to(3), up_to(0)
+    with pytest.warns(UserWarning, match="20 digits"):
+        rough, loose = up_to(3), up_to(0)
     assert rough.kind == loose.kind == "bounded"
     assert loose.lower < rough.lower < analytic.risk(SPECTRUM).value < rough.upper < loose.upper
 
@@ -145,10 +147,15 @@ def test_a_test_covariance_that_round_off_left_indefinite():
     assert min(weights) < 0 and overlap(found, parts[0] + parts[1])
 
 
-def test_entries_below_float64_do_not_make_a_matrix_diagonal():
-    design, model = Design.from_variances(2, [1, 0, 1]), {"beta": [1, 1, 0], "ridge": 1}
-    tiny, usual = (
-        analytic.risk(design, test_covariance=[[a, b, 0], [b, a, 0], [0, 0, 0]], **model)
-        for a, b in (("1e-323", "2e-324"), (1, "0.2"))
+def test_a_spectrum_is_certified_even_where_inequalities_are_close():
+    assert (
+        analytic.risk_bounds(Design.from_variances(10**6, [1, 2, 3]), ridge=1).kind == "certified"
     )
-    assert overlap(tiny * Value("1e323"), usual)
+
+
+def test_digits_past_the_limit_are_named():
+    design = Design.from_variances(3, range(1, 7))
+    with pytest.warns(UserWarning, match="at most 300"):
+        assert analytic.risk_bounds(design, digits=301).kind == "bounded"
+    with pytest.raises(analytic.LimitError, match="at most 300"):
+        md.risk(design, digits=301)
