@@ -13,6 +13,7 @@ from .gaussians import (
     unlistable,
 )
 from .law import SAVED, Component, Law, read_law
+from .others import Data, DataColumn, Frozen
 from .problem import Problem, read_size
 from .reading import OPTIMAL, Model
 from .scope import LEAST_SQUARES, RIDGE, SHIFT, Scope
@@ -23,4 +24,5 @@ __all__ = [
     "as_feature", "eigenfeatures", "feature_runs", "read_law", "read_size", "rotation",
     "with_covariance", "Arrays", "Scaled", "Gaussians", "Table",
     "require_listable", "unlistable", "read_counts", "read_variances",
+    "Data", "DataColumn", "Frozen",
 ]  # fmt: skip

@@ -15,9 +15,21 @@ from ..exact import Number, Runs, inputs
 from .features import Gaussian
 from .gaussians import MAX_FEATURES, Gaussians, read_counts, read_variances, require_listable
 from .law import Law, read_law
+from .others import Data, DataColumn, Frozen
 
 MAX_SAMPLES = 10**9
 _RUNS_SHOWN = 60
+
+
+def _laws(given: Sequence[Any]) -> tuple[Law, ...]:
+    laws, wrapped = list(given), dict[int, Law]()
+    for index, item in enumerate(given):
+        if not isinstance(item, Law):
+            if id(item) not in wrapped:  # SciPy may integrate to find a law's moments
+                read = Frozen.of if Frozen.takes(item) else read_law
+                wrapped[id(item)] = read(f"features[{index}]", item)
+            laws[index] = wrapped[id(item)]
+    return tuple(laws)
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
@@ -28,17 +40,14 @@ class Design:
     _covariance: Covariance | None
     __match_args__ = ("n", "features")
 
-    def __init__(self, n: Number, features: Iterable[Law]) -> None:
+    def __init__(self, n: Number, features: Iterable[Any]) -> None:
         items: Sequence[Law]
         if isinstance(features, Gaussians):
             items = vars(self)["laws"] = features
         else:
-            items = vars(self)["features"] = tuple(
+            items = vars(self)["features"] = _laws(
                 inputs.listing("features", features, MAX_FEATURES)
             )
-            for index, item in enumerate(items):
-                if not isinstance(item, Law):
-                    read_law(f"features[{index}]", item)
         if not items:
             raise InputError("features must hold at least one feature; got none")
         object.__setattr__(self, "n", inputs.whole("n", n, 1, MAX_SAMPLES))
@@ -78,6 +87,18 @@ class Design:
         for doubt in matrix.doubts:
             warn(doubt)
         return with_covariance(cls(n, eigenfeatures(matrix)), matrix)
+
+    @classmethod
+    def from_data(cls, n: Number, rows: Any) -> Design:
+        """Samples and test points that are drawn from these rows, with replacement."""
+        data = Data(rows)
+        return cls(n, [DataColumn(data, index) for index in range(data.rows.shape[1])])
+
+    @property
+    def data(self) -> Data | None:
+        """The rows of a design that was made from them."""
+        first = self.laws[0]
+        return first.data if isinstance(first, DataColumn) else None
 
     # A design is given one of these two, and makes the other when asked.
     @cached_property
