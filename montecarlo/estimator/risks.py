@@ -9,6 +9,7 @@ from analytic.exact import Number
 from analytic.model import Model, Problem, read_size, rotation
 
 from ..engine import Settings
+from ..typical import Place, means, needs_plain_draws
 from .simulating import simulate, simulate_problem
 
 EIGENVALUE_DIGITS = 6  # below the least rtol
@@ -19,13 +20,18 @@ def by_simulation(
     d: Number | None,
     model: Model,
     settings: Settings,
-    part: Callable[[Problem], Problem] = lambda problem: problem,
+    part: Callable[[Problem], Problem] | None = None,
     *,
     reduce: bool = True,
 ) -> Value:
     size = read_size(design, d)
+    if part is None and needs_plain_draws(design, size, model):
+        plain = means(design, model, [Place(design.n, size, model.penalty)], settings)
+        if plain.refusals:
+            raise plain.refusals[0]
+        return plain.values[0]
     rotated, _ = next(rotation.rotations(design, size, model, EIGENVALUE_DIGITS))
-    problem = part(rotated.problem)
+    problem = rotated.problem if part is None else part(rotated.problem)
     if rotated.source is None:
         return rotated.widen(simulate_problem(problem, settings, reduce))
     found = simulate(*rotated.source, {size: problem}, settings, reduce=reduce)
@@ -48,8 +54,8 @@ def risk(
     """`analytic.risk` for any design, estimated with the rare events that carry it.
 
     It draws until the standard error is `rtol` of the value, and warns if `max_draws` comes first.
-    Where it cannot cover those events it raises LimitError. A seed gives the same result
-    on any executor.
+    Where it cannot cover those events it raises LimitError. Other laws than the paper's are drawn
+    plainly, where a bound on the loss makes that sound. A seed gives one result on any executor.
     """
     model = Model.read(design, **arguments)
     return by_simulation(design, d, model, Settings.read(rtol, seed, max_draws, executor))
