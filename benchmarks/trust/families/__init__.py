@@ -1,6 +1,6 @@
 """The families of requests. All but one use the product's public names alone."""
 
-from . import bounds, covariances, files, formulas, ridge, simulations, spectra, verdicts
+from . import bounds, covariances, files, formulas, laws, ridge, simulations, spectra, verdicts
 from .registry import FAMILIES
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "covariances",
     "files",
     "formulas",
+    "laws",
     "ridge",
     "simulations",
     "spectra",

@@ -67,9 +67,25 @@ def test_an_omitted_mean_adds_to_what_the_fit_misses(design):
 
 
 def test_an_omitted_variance_is_noise():
-    design = Design(9, [stats.norm(1, 1e-9), stats.norm(0, 6)])
-    model = {"ridge": 9, "noise_sd": 0, "signal_sd": [0, 1e3], "omitted_signal": True}
+    design = Design(9, [stats.norm(1, 1e-9), stats.norm(0, 6000)])
+    model = {"ridge": 9, "noise_sd": 0, "signal_sd": [0, 1], "omitted_signal": True}
     assert bound(design, 10, 1, test_covariance=[1e-6, 0], **model) >= 1
+
+
+def test_a_certain_event_carries_the_whole_mean():
+    assert bound(Design(20, [Gaussian()] * 60), 10) >= 20 / 39
+    assert bound(Design(60, [Gaussian()] * 20), 10) >= 20 / 39
+
+
+def test_a_full_test_covariance_counts_by_its_norm():
+    design = Design(20, [Gaussian()] * 3)
+    full = bound(design, 1e4, test_covariance=np.ones((3, 3)))
+    assert full == pytest.approx(3 * bound(design, 1e4))
+
+
+@pytest.mark.parametrize("n, d", [(15, 12), (12, 15)])
+def test_no_bound_is_given_where_the_loss_has_no_variance(n, d):
+    assert bound(Design(n, [Gaussian()] * d), 1e9) == math.inf
 
 
 def test_wide_columns_bound_the_variance_beside_narrow_ones():
