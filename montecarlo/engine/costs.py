@@ -32,6 +32,7 @@ _QUADRATURE = 3e-9  # in the integral over one row
 _COLUMN, _TILT_COLUMN, _DIMENSION = 5e-7, 3e-7, 4e-6
 # For each step of a draw, whatever its size.
 _SOLVE, _FIT, _PLAIN, _FAMILY, _BASIS, _TILT = 1e-6, 2e-6, 3e-6, 4e-6, 1e-5, 2e-5
+_CALL = 2e-4  # for each step of a batch
 
 
 def batch(entries: int) -> int:
@@ -81,3 +82,13 @@ def integrated_row(n: int, d: int) -> float:
 
 def plain_draw(n: int, d: int, entries: int) -> float:
     return _PLAIN + _PLAIN_ENTRY * entries + _SVD * n * d * min(n, d)
+
+
+def loss_draw(entries: int, families: int, batch: int, places: int) -> float:
+    """Drawing a training set of any laws, and a batch's calls for each law and place."""
+    return (ENTRY + _PLAIN_ENTRY * bool(families)) * entries + _CALL * (families + places) / batch
+
+
+def loss_fit(n: int, d: int, side: int) -> float:
+    """The loss of a training set, by a method whose largest array is `side` × d."""
+    return _FIT + _PLAIN_ENTRY * (n + side) * d + side * (_COLUMN + _QR * d * (n + side))

@@ -1,7 +1,10 @@
 """The loss of one training set, for any law: its draws, its quantiles, and its mean if safe."""
 
 from .choice import kernel_for
+from .functions import losses, read_level, risk_quantile
 from .places import Found, Kernel, Place
 from .quantiles import quantiles
 
-__all__ = ["Found", "Kernel", "Place", "kernel_for", "quantiles"]
+__all__ = [
+    "Found", "Kernel", "Place", "kernel_for", "losses", "quantiles", "read_level", "risk_quantile",
+]  # fmt: skip
