@@ -13,6 +13,7 @@ PARTS = (
     "simulation",
     "front",
     "calibration",
+    "quantiles",
     "designs",
     "trust",
 )

@@ -50,7 +50,8 @@ class Window:
 
     def __init__(self) -> None:
         self.count, self.below, self.limits = 0, 0, (-math.inf, math.inf)
-        self.values, self.counts = np.zeros(0), np.zeros(0)
+        self.values: np.ndarray = np.zeros(0)
+        self.counts: np.ndarray = np.zeros(0)
         self.fresh: list[np.ndarray] = []
 
     def add(self, losses: np.ndarray, p: Exact) -> None:
@@ -65,7 +66,7 @@ class Window:
         values = np.concatenate([self.values, *self.fresh])
         weights = np.concatenate([self.counts, np.ones(len(values) - len(self.values))])
         values, places = np.unique(values, return_inverse=True)
-        counts = np.bincount(places, weights)
+        counts = np.bincount(places, weights).astype(float)
         share = float(p)
         reach = _KEPT * ERRORS * (math.sqrt(self.count * share * (1 - share)) + ERRORS)
         ends = self.count * share - reach, self.count * share + reach

@@ -55,6 +55,7 @@ class _Run:
     ) -> None:
         self.design, self.model, self.places = design, model, places
         self.p, self.settings = p, settings
+        self.tail = max(float(min(p, 1 - p)), 1e-300)
         self.limit = costs.MAX_WORK if settings.max_draws else costs.DEFAULT_WORK
         self.windows = {i: order.Window() for i in places}
         self.estimates: dict[int, order.Estimate] = {}
@@ -66,16 +67,15 @@ class _Run:
         return kernel_for(self.design, self.model, [self.places[i] for i in active])
 
     def _first_round(self, kernel: Kernel) -> int:
-        tail = max(min(self.p, 1 - self.p), Exact(1, -300))
-        least = math.ceil(math.log(order.MISS) / math.log1p(-float(tail))) + 1
+        least = math.ceil(math.log(order.MISS) / math.log1p(-self.tail)) + 1
         if least > (budget := self.settings.max_draws or math.inf):
             raise LimitError(
-                f"this quantile needs at least {least:,} draws, so that some lie beyond it; "
+                f"this quantile needs at least {least:.3g} draws, so that some lie beyond it; "
                 f"max_draws is {budget:,}"
             )
         usual = averaging.first_round(Source(kernel, kernel.work, kernel.batch), self.settings)
         most = self.limit / kernel.work
-        goal = min(max(usual, min(_BEYOND / float(tail), most), 2 * least), budget)
+        goal = min(max(usual, min(_BEYOND / self.tail, most), 2 * least), budget)
         if goal > most:
             raise _too_long(goal, most)
         return int(goal)
@@ -92,7 +92,7 @@ class _Run:
                 raise _too_long(needed, most)
             return min(1.1 * needed, 16 * window.count)
         # On a jump no number of draws helps, but beside one they do.
-        is_stuck = not is_smooth or error > value
+        is_stuck = (not is_smooth or error > value) and window.count * self.tail > 5 * _BEYOND
         if is_stuck and spent > costs.PATIENCE / 10 and not settings.max_draws:
             return 0
         return 3 * window.count if window.count < most else 0

@@ -63,7 +63,7 @@ def nested(units: np.ndarray, target: Target, ranks: list[int], powers: list[int
     top, last = max(powers), np.array(ranks) - 1
     a, epsilon = units[:, :, target.fit], _epsilon(units, target)
     lengths = _lengths(a)
-    triangles = np.linalg.qr(a / np.maximum(lengths, _LEAST_NORM)[:, None], mode="r")
+    triangles = np.asarray(np.linalg.qr(a / np.maximum(lengths, _LEAST_NORM)[:, None], mode="r"))
     # A zero pivot must spoil only the columns from its own on.
     pivots = np.einsum("cii->ci", triangles)
     lost = (abs(pivots) < epsilon) | (lengths < _LEAST_NORM)

@@ -66,10 +66,12 @@ class Losses:
         ]
 
     def _pilot(self, entries: int) -> float:
-        """The cost of a draw, by the methods that a fixed sample needs. It also centres the units."""
+        """The cost of a draw, by the methods that a fixed sample needs. It centres the units."""
         rough = sum(
             costs.loss_fit(n, d, min(n, d)) for d, group in self.sizes.items() for n in group
         )
+        if rough > costs.PATIENCE:
+            return rough
         count = int(max(1, min(_PILOT, self.batch, _PILOT_WORK / rough)))
         sample = self.setting.features.draw(averaging.generator(0), count, self.rows)
         found, work = self._in_floats(sample.units)
@@ -104,7 +106,7 @@ class Losses:
             work += len(waiting) * (costs.loss_fit(n, d, side) + costs.ENTRY * side * len(columns))
             size = costs.batch(max(1, side * d))
             for start in range(0, len(waiting), size):
-                at = np.ix_(draws := waiting[start : start + size], columns)
+                at = np.ix_(draws := waiting[start : start + size], np.array(columns))
                 loss, error = (x.reshape(len(draws), -1) for x in method(units[draws, :n]))
                 found[at] = np.where((error <= TOLERANCE * loss) & (loss < np.inf), loss, found[at])
 

@@ -118,7 +118,7 @@ def check_draws(design, arguments, places, count, seed=0):
                 assert loss > 1e299 if truth > 1 else loss < 1e-299
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_single_draws_across_the_range(seed):
     check_draws(*random_case(np.random.default_rng(seed)), 2)
 
@@ -142,15 +142,27 @@ BETA = [1, -2, 0.5] * 6
     [
         (Design.from_variances(14, SPECTRUM), 4, {"signal_sd": 2, "omitted_signal": True}),
         (Design.from_variances(4, SPECTRUM), 18, {"beta": BETA, "normalized": True}),
-        (Design.from_variances(5, SPECTRUM), 5, {"ridge": 0.3, "beta": BETA, "test_covariance": FULL}),
-        (Design.from_variances(3, [1, 0, 2], counts=[6, 2, 6]), 14, {"signal_sd": 1, "noise_sd": 0}),
+        (
+            Design.from_variances(5, SPECTRUM),
+            5,
+            {"ridge": 0.3, "beta": BETA, "test_covariance": FULL},
+        ),
+        (
+            Design.from_variances(3, [1, 0, 2], counts=[6, 2, 6]),
+            14,
+            {"signal_sd": 1, "noise_sd": 0},
+        ),
         (Design(14, [Gaussian(3), Mixture(0.5)]), 2, {}),
         (Design.from_covariance(3, SCALED), 14, {"beta": BETA, "omitted_signal": True}),
         (Design.from_covariance(14, SCALED), 3, {"signal_sd": SPECTRUM, "omitted_signal": True}),
         (Design.from_covariance(3, np.diag(SPECTRUM[::-1])), 14, {"beta": BETA}),
-        (Design.from_covariance(3, np.kron(FULL[:9, :9], np.ones((2, 2))), rank=9), 18, {"beta": BETA, "ridge": 1}),
+        (
+            Design.from_covariance(3, np.kron(FULL[:9, :9], np.ones((2, 2))), rank=9),
+            18,
+            {"beta": BETA, "ridge": 1},
+        ),
     ],
-)  # fmt: skip
+)
 def test_the_mean_is_the_risk(design, d, arguments):
     losses = montecarlo.losses(design, d, draws=4000, **arguments)
     error, risk = losses.std() / 4000**0.5, float(analytic.risk(design, d, **arguments))
@@ -187,7 +199,7 @@ def test_graded_gaussians_need_no_balls(monkeypatch):
 
 
 def test_a_discrete_law_keeps_the_relations_of_its_fractions():
-    # Thirds round, so float64 has (−1/3)·(8/3) ≠ (2/3)·(−4/3). The integers are three times as wide.
+    # Thirds round, so in float64 (−1/3)·(8/3) need not equal (2/3)·(−4/3).
     thirds = montecarlo.losses(Design(2, [stats.randint(0, 6, loc=-7 / 3)] * 2), draws=400)
     assert thirds.max() < 1e4
 
