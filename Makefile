@@ -21,6 +21,7 @@ bench: .venv/has-package
 docs: .venv/has-package
 	$(BIN)/multidescent figures docs/figures
 	$(BIN)/python docs/ridge_figures.py
+	$(BIN)/python docs/typical_figure.py
 	$(BIN)/python docs/generate.py
 
 .venv/has-package: pyproject.toml

@@ -1,14 +1,16 @@
 """What each command does. It returns a true value when a check fails."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 import multidescent as md
-from analytic.model import OPTIMAL, Model
+from analytic.model import OPTIMAL, Model, read_size
 from montecarlo.engine import progress
 
+from .. import levels
 from ..catalogue import lookup
 from ..grids import grids
 from ..paper import demonstrate
@@ -46,44 +48,59 @@ def risk(d: str | None, crosscheck: bool, **options: Any) -> bool:
     saved = model.pop("d", None)
     d = saved if d is None else d
     result: Any
+    level, cells = levels.read(model.pop("quantile", None)), dict[str, Any]()
+    tuned = Model.read(design, ridge=model.get("ridge", 0)).ridge == OPTIMAL
+    heading = levels.heading(level)
+    model |= {} if level is None else {"quantile": level}
     if crosscheck:
+        if level is not None:
+            raise click.UsageError("--crosscheck needs a formula, and a quantile has none")
         check = {name: options[name] for name in ("digits", "seed")}
         result = md.montecarlo.crosscheck(md.analytic.risk, design, d, **model, **check)
-    elif Model.read(design, ridge=model.get("ridge", 0)).ridge == OPTIMAL:
+    elif tuned and level is None:
         rest = {name: setting for name, setting in model.items() if name != "ridge"}
         result = md.optimal_ridge(design, d, **rest, **options)
+        cells = {heading: result.risk, "ridge": result.ridge}
+    elif tuned:
+        found = md.curve(design, [size := read_size(design, d)], **model, **options)
+        result = md.OptimalRidge(found.penalties[size], found[size])
+        cells = {heading: result.risk, "ridge": result.ridge}
     else:
-        result = md.risk(design, d, **model, **options)
+        cells = {heading: (result := md.risk(design, d, **model, **options))}
     origin = {
         name: md.fixed(setting) for name, setting in {"design": design, "d": d, **model}.items()
     }
-    tuned = isinstance(result, md.OptimalRidge)
-    cells = {"risk": result.risk, "ridge": result.ridge} if tuned else result
-    shown = options["digits"] or (None if crosscheck else (result.risk if tuned else result).digits)
-    out.table(
-        md.table({"risk": lambda **_: cells}, grid=origin, digits=shown, seed=options["seed"]),
-        result,
-    )
+    shown = options["digits"] or (None if crosscheck else cells[heading].digits)
+    row = {heading: lambda **_: cells or result}
+    out.table(md.table(row, grid=origin, digits=shown, seed=options["seed"]), result)
     return crosscheck and not result.agrees
 
 
 def curve(d: Any, samples: str | None, ridges: str | None, **options: Any) -> None:
     out = output.Output.take(options, curve=True)
+    also, band = parsing.picture_levels(options.pop("also"), options.pop("band"))
+    if (also or band) and not out.has_picture:
+        raise click.UsageError("--also and --band are for a picture; add one, as in -o curve.png")
     if ridges is not None and (samples is not None or options["ridge"] is not None):
         raise click.UsageError("--ridges runs over the penalty, so takes no --samples or --ridge")
     if samples is not None:
         options["n"] = options["n"] or 1
     design, model = parsing.design_and_model(options)
-    saved = model.pop("d", None)
+    saved, level = model.pop("d", None), levels.read(model.pop("quantile", None))
     if samples is not None:
-        found = md.sample_curve(design, parsing.values(samples), d=d or saved, **model, **options)
+        make = partial(md.sample_curve, design, parsing.values(samples), d=d or saved)
     elif ridges is not None:
         model.pop("ridge", None)  # a saved curve's
-        found = md.ridge_curve(design, parsing.list_or_file(ridges), d or saved, **model, **options)
+        make = partial(md.ridge_curve, design, parsing.list_or_file(ridges), d or saved)
     else:
         sizes = saved if d is None else int(d) if d.isdecimal() else parsing.values(d)
-        found = md.curve(design, sizes, **model, **options)
-    out.curve(found, options["digits"])
+        make = partial(md.curve, design, sizes)
+    found, shown = {level: make(quantile=level, **model, **options)}, options["digits"]
+    options |= {"method": "auto", "digits": None}  # a picture needs neither
+    for other in (x for x in (*also, *band) if x not in found):
+        found[other] = make(quantile=other, **model, **options)
+    lines = [found[x] for x in dict.fromkeys([level, *also])]
+    out.curve(lines[0], shown, lines[1:], [found[x] for x in band])
 
 
 def design(n: Any, peaks: str | None, pattern: str | None, **options: Any) -> None:

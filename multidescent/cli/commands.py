@@ -65,6 +65,7 @@ def risk(**options: Any) -> Any:
       multidescent risk -n 20 --features "gaussian*28 mixture(1, mu=1e6)*5"
       multidescent risk -n 200 --variances spectrum.npy --signal-sd 1 --json
       multidescent risk -n 20 --variances spectrum.csv --beta beta.csv --ridge optimal
+      multidescent risk -n 100 --data rows.csv --quantile 0.5
     """
     return _actions().risk(**options)
 
@@ -74,6 +75,8 @@ def risk(**options: Any) -> Any:
 @click.option("-d", "--d", "d", metavar="SIZES", help=_SIZES)
 @click.option("--samples", metavar="SIZES", help="Run over these n instead, such as 2..60.")
 @click.option("--ridges", metavar="LIST|FILE", help="Run over these penalties, such as 0,1e-3,0.1.")
+@click.option("--also", metavar="LEVELS", help="More curves for the picture, such as mean,0.9.")
+@click.option("--band", metavar="LOW,HIGH", help="In the picture, shade between two quantiles.")
 @shared.output
 def curve(**options: Any) -> Any:
     """The risk at each size, or at each penalty.
@@ -82,6 +85,7 @@ def curve(**options: Any) -> Any:
       multidescent curve -n 13 --features "gaussian mixture(1e-4) gaussian" --normalized
       multidescent curve --design peaks.json --seed 1 -o curve.tex -o curve.pdf
       multidescent curve -n 20 --variances spectrum.csv --signal-sd 1 --ridges 0,0.1,1,10
+      multidescent curve --design peaks.json --also median --band 0.1,0.9 -o typical.png
     """
     return _actions().curve(**options)
 

@@ -53,14 +53,24 @@ hypotheses = option(
 )
 problem = _together(
     option("-n", "--n", "n", metavar="N", help="The number of samples."),
-    option("--features", help='Such as "gaussian*3 mixture(1e-6) mixture(1, mu=1e6)".'),
+    option(
+        "--features",
+        help='Such as "gaussian*3 mixture(1e-6) mixture(1, mu=1e6)", or with weights, means and '
+        'sigmas "GaussianMixture([0.9, 0.1], [0, 0], [0.001, 3])".',
+    ),
     option("--variances", type=_FILE, help="Gaussian variances, from .npy, CSV or text."),
     option("--counts", metavar="LIST|FILE", help="How often each of --variances is repeated."),
     option("--covariance", type=_FILE, help="A covariance matrix, from .npy, CSV or text."),
+    option("--data", type=_FILE, help="Rows to draw the samples from, in .npy, CSV or text."),
     option("--column", metavar="NAME", help="The column to read of --variances, or else --beta."),
     option("--rank", type=int, help="The rank of --covariance or --variances, if it is not full."),
     option("--design", type=_FILE, help="A saved design, or a saved curve with its model."),
     _model(*ARGUMENTS),
+    option(
+        "--quantile",
+        metavar="LEVEL",
+        help="A quantile of the loss of one training set: such as 0.9, median, or mean for none.",
+    ),
     option(
         "--method", type=click.Choice(["auto", "formula", "estimate", "bounds"]), default="auto"
     ),

@@ -19,6 +19,14 @@ _PICTURES = (".png", ".pdf", ".svg")
 _LAYOUT = ("caption", "label", "siunitx", "fractions", "across")
 
 
+def _picture(curves: Sequence[Curve], band: Sequence[Curve]) -> Any:
+    """The band takes the colour of the first quantile."""
+    ax, owner = new_axes(), next((x for x in curves if x.quantile is not None), curves[0])
+    for curve in curves:
+        curve.plot(ax, band=band if band and curve is owner else None)
+    return ax
+
+
 @dataclass(frozen=True)
 class Output:
     paths: Sequence[Path]
@@ -58,14 +66,24 @@ class Output:
         elif not self.paths:
             click.echo(table.to_text(**self._options("")))
 
-    def curve(self, curve: Curve, digits: int | None = None) -> None:
-        """A curve's JSON is the saved form, which --design reads back."""
+    @property
+    def has_picture(self) -> bool:
+        return any(path.suffix.lower() in _PICTURES for path in self.paths)
+
+    def curve(
+        self,
+        curve: Curve,
+        digits: int | None = None,
+        also: Sequence[Curve] = (),
+        band: Sequence[Curve] = (),
+    ) -> None:
+        """A curve's JSON is the saved form, which --design reads back. A picture has the rest."""
         sheet = curve.table(digits=digits)
         for path in self.paths:
             if (suffix := path.suffix.lower()) == ".json":
                 curve.save(path)
             elif suffix in _PICTURES:
-                write_axes(curve.plot(new_axes()), path)
+                write_axes(_picture([curve, *also], band), path)
             else:
                 sheet.save(path, **self._options(suffix))
         if self.as_json:

@@ -9,29 +9,47 @@ from typing import Any
 import click
 
 import analytic
-from analytic import Design, Gaussian, InputError, Mixture
+from analytic import Design, Gaussian, GaussianMixture, InputError, Mixture
 from analytic.arguments import ARGUMENTS
 from analytic.errors import warn
-from analytic.exact import inputs
-from analytic.model import MAX_FEATURES, Feature
+from analytic.exact import Exact, inputs
+from analytic.model import MAX_FEATURES, Law
 
+from .. import levels
 from ..curves import Curve, load
-from ..files import read_list_or_matrix, read_numbers
+from ..files import read_list_or_matrix, read_numbers, read_rows
 from ..grids import grids
 
 _FEATURE = re.compile(
-    r"[\s,+\[\]]*(?:(?P<before>\d{1,9})\s*[*x]\s*)?(?P<law>gaussian|mixture|g|m)\s*"
+    r"[\s,+\[\]]*(?:(?P<before>\d{1,9})\s*[*x]\s*)?"
+    r"(?P<law>gaussian[_-]?mixture|gaussian|mixture|g|m)\s*"
     r"(?:\((?P<arguments>[^()]*)\))?[\s\]]*(?:[*x]\s*(?P<after>\d{1,9}))?[\s,+\]]*",
     re.IGNORECASE,
 )
+_PART = re.compile(r"\s*(?:(\w+)\s*=\s*)?\[([^\[\]]*)\]\s*(?:,|$)")
 _RANGE = re.compile(r"(-?\d{1,12})\s*\.\.\s*(-?\d{1,12})(?:\s*\.\.\s*([1-9]\d{0,11}))?")
 _TRUTHS = {"true": True, "false": False}
 _LISTS = [name for name, x in ARGUMENTS.items() if x.kind in ("coefficients", "sizes", "matrix")]
 _NUMBERS = re.compile(r"(?i)[-+−\d\s.,/e_\[\]()]*|[-+]?(inf|nan)")
+_SOURCES = ("design", "features", "variances", "covariance", "data")
 _NAMED = 8  # how many passed-over lines and columns a note names
 
 
-def _feature(law: str, text: str) -> Feature:
+def _gaussian_mixture(text: str) -> Law:
+    names, parts = ("weights", "means", "sigmas"), _PART.findall(text)
+    given = {name.lower() or usual: part for (name, part), usual in zip(parts, names, strict=False)}
+    if len(parts) != len(names) or given.keys() != set(names) or _PART.sub("", text).strip():
+        raise InputError(
+            "a GaussianMixture has three lists, its weights, means and sigmas, as in "
+            f"GaussianMixture([0.9, 0.1], [0, 0], [0.001, 3]); got ({text})"
+        )
+    return GaussianMixture(*([x.strip(" '\"") for x in given[name].split(",")] for name in names))
+
+
+def _feature(name: str, text: str) -> Law:
+    if len(name) > len("gaussian"):
+        return _gaussian_mixture(text)
+    law = name[0].lower()
     names, given = ["sigma", "mu"] if law == "m" else ["sigma"], {}
     parts = [part for part in text.split(",") if part.strip()]
     for position, part in enumerate(parts):
@@ -49,9 +67,9 @@ def _feature(law: str, text: str) -> Feature:
     return Mixture(**given) if law == "m" else Gaussian(**given)
 
 
-def features(text: str) -> list[Feature]:
+def features(text: str) -> list[Law]:
     """For example "gaussian*3 mixture(1e-6) gaussian(0.5)"."""
-    found: list[Feature] = []
+    found: list[Law] = []
     position = 0
     while position < len(text) or not found:
         if not (match := _FEATURE.match(text, position)):
@@ -61,7 +79,7 @@ def features(text: str) -> list[Feature]:
             )
         count = int(match["before"] or 1) * int(match["after"] or 1)
         inputs.whole("the number of features", len(found) + count, 1, MAX_FEATURES)
-        found += [_feature(match["law"][0].lower(), match["arguments"] or "")] * count
+        found += [_feature(match["law"], match["arguments"] or "")] * count
         position = match.end()
     return found
 
@@ -82,8 +100,16 @@ def values(text: str) -> list[Any]:
     return found
 
 
+def picture_levels(also: str | None, band: str | None) -> tuple[list[Exact | None], ...]:
+    """Those of --also and of --band."""
+    lines, edges = ([] if x is None else list(map(levels.read, values(x))) for x in (also, band))
+    if band is not None and (len(edges) != 2 or None in edges or edges[0] == edges[1]):
+        raise InputError(f"--band takes two quantiles, such as 0.1,0.9; got {inputs.brief(band)}")
+    return lines, edges
+
+
 def load_design(path: Path) -> tuple[Design, dict[str, Any]]:
-    """A saved design, with the model arguments and any `d` of a saved curve."""
+    """A saved design, with the model arguments and any `d` and quantile of a saved curve."""
     saved, flags = load(path), click.get_current_context().params
     stated = flags.get("ridge") or flags.get("ridges") or "ridge" not in flags
     if isinstance(saved, Curve) and saved.axis == "ridge" and not stated:
@@ -93,17 +119,20 @@ def load_design(path: Path) -> tuple[Design, dict[str, Any]]:
     return saved.design, saved.arguments | {"d": saved.d}
 
 
-def numbers(path: Path, column: str | None = None, *, matrix: bool | None = False) -> Any:
-    """With `matrix=None`, a matrix if the file holds one, and else a list."""
-    if matrix is None and column is None:
-        found, skipped = read_list_or_matrix(path)
-    else:
-        found, skipped = read_numbers(path, matrix=bool(matrix), column=column)
+def _noted(path: Path, found: Any, skipped: list[str]) -> Any:
+    """What a reader found, after a note of what it passed over."""
     if skipped:
         more = f" and {len(skipped) - _NAMED} more" if skipped[_NAMED:] else ""
         named = ", ".join(map(inputs.brief, skipped[:_NAMED]))
         click.echo(f"{path}: passed over {named}{more}", err=True)
     return found
+
+
+def numbers(path: Path, column: str | None = None, *, matrix: bool | None = False) -> Any:
+    """With `matrix=None`, a matrix if the file holds one, and else a list."""
+    if matrix is None and column is None:
+        return _noted(path, *read_list_or_matrix(path))
+    return _noted(path, *read_numbers(path, matrix=bool(matrix), column=column))
 
 
 def _file(text: str) -> Path | None:
@@ -160,12 +189,12 @@ def quantity(name: str) -> Callable[..., Any]:
 
 def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
     """Take the design's and the model's options out of `options`."""
-    sources = {
-        name: options.pop(name) for name in ("design", "features", "variances", "covariance")
-    }
+    sources = {name: options.pop(name) for name in _SOURCES}
     n, rank, model = options.pop("n"), options.pop("rank"), dict[str, Any]()
     if sum(source is not None for source in sources.values()) != 1:
-        raise InputError("give exactly one of --design, --features, --variances and --covariance")
+        raise InputError(
+            "give exactly one of --design, --features, --variances, --covariance and --data"
+        )
     if rank is not None and not (sources["covariance"] or sources["variances"]):
         raise InputError("--rank goes with --covariance or --variances")
     if (counts := options.pop("counts")) is not None and not sources["variances"]:
@@ -189,8 +218,11 @@ def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
         design = Design.from_variances(n, variances, counts=counts, rank=rank)
     elif sources["covariance"]:
         design = Design.from_covariance(n, numbers(sources["covariance"], matrix=True), rank=rank)
+    elif sources["data"]:
+        design = Design.from_data(n, _noted(sources["data"], *read_rows(sources["data"])))
     else:
         design = Design(n, features(sources["features"]))
-    given = {name: setting for name in ARGUMENTS if (setting := options.pop(name)) is not None}
+    names = [*ARGUMENTS, "quantile"]
+    given = {name: setting for name in names if (setting := options.pop(name)) is not None}
     read = {name: _from_file(name, path, columns[name]) for name, path in paths.items() if path}
     return design, model | given | read

@@ -9,6 +9,8 @@ from analytic import CalculatorError, Design
 from analytic.exact import inputs
 from analytic.model import OPTIMAL, Model, read_size
 
+from ..risks import has_papers_laws
+
 
 class Place(NamedTuple):
     """Where one risk is taken."""
@@ -19,8 +21,10 @@ class Place(NamedTuple):
 
     @property
     def is_plain(self) -> bool:
-        """Whether `Problem.of` holds: independent features, and a penalty that is a number."""
-        return self.design.covariance is None and self.model.ridge != OPTIMAL
+        """Whether `Problem.of` holds: the paper's independent laws, and a numeric penalty."""
+        design, d, model = self
+        fixed = design.covariance is None and model.ridge != OPTIMAL
+        return fixed and has_papers_laws(design, None if model.omitted_signal else d)
 
 
 @dataclass(frozen=True)

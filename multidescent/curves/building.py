@@ -6,19 +6,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 from analytic import Design, InputError, LimitError, NoFormulaError, Value
-from analytic.arguments import Arguments, takes_model
 from analytic.exact import Number, inputs
-from analytic.model import OPTIMAL, Law, Model, Problem, read_size
+from analytic.model import OPTIMAL, Law, Problem, read_size
 from montecarlo.engine import CLEAR, progress
 from montecarlo.estimator import simulate
 
-from ..risks import Request, tune
+from ..risks import Options, Request, quantiles_at, takes_options, tune
 from .axes import FEATURES, PENALTIES, SAMPLES, Axis, Place
 from .result import Curve
-from .steps import clearest, sign, step_between
+from .steps import clearest, difference, sign, step_between
 
 MAX_SIZES = 5000
 _FINER_RTOL, _FINER_DIGITS = 3, 40  # for each further try at an unclear step
+_Results = tuple[dict[Any, Value], dict[Any, Value], dict[Any, Value]]  # values, steps, penalties
 
 
 @dataclass
@@ -83,6 +83,28 @@ class _Builder:
         return step
 
 
+def _means(request: Request, axis: Axis, places: dict[Any, Place]) -> _Results:
+    builder, steps = _Builder(request, axis, places), {}
+    values, drawn = builder.values()
+    for ends in axis.following(places).items():
+        start, risks = ends[0], [values[end] for end in ends]
+        step = step_between(axis, [places[end] for end in ends], risks, drawn.get(start))
+        if step is not None:
+            steps[start] = step if start in drawn else builder.sharpened(ends, step)
+    return values, steps, builder.penalties
+
+
+def _quantiles(request: Request, axis: Axis, places: dict[Any, Place]) -> _Results:
+    order = sorted(places)
+    found = quantiles_at(request, [places[position] for position in order])
+    values, drawn, tuned = ({order[i]: x for i, x in part.items()} for part in found)
+    steps = {
+        start: drawn[start] if start in drawn else difference(values[start], values[end])
+        for start, end in axis.following(order).items()
+    }
+    return values, {start: step for start, step in steps.items() if step is not None}, tuned
+
+
 def build_curve(
     request: Request,
     design: Design,
@@ -96,18 +118,11 @@ def build_curve(
     places = {position: axis.place(design, request.model, position) for position in positions}
     if kept is not None:
         places = {at: Place(place.design, kept, place.model) for at, place in places.items()}
-    builder, steps = _Builder(request, axis, places), {}
-    values, drawn = builder.values()
-    for ends in axis.following(positions).items():
-        start, risks = ends[0], [values[end] for end in ends]
-        step = step_between(axis, [places[end] for end in ends], risks, drawn.get(start))
-        if step is not None:
-            steps[start] = step if start in drawn else builder.sharpened(ends, step)
+    find = _means if request.quantile is None else _quantiles
+    values, steps, tuned = find(request, axis, places)
     ordered, seed = {position: values[position] for position in positions}, request.settings.seed
-    tuned = builder.penalties or None
-    return Curve(
-        design, request.model, ordered, steps, request.method, seed, axis.name, kept, tuned
-    )
+    made = request.method, seed, axis.name, kept, tuned or None, request.quantile
+    return Curve(design, request.model, ordered, steps, *made)
 
 
 def _positions(axis: Axis, given: Any) -> list[Any]:
@@ -118,73 +133,50 @@ def _positions(axis: Axis, given: Any) -> list[Any]:
     return sorted({axis.read(axis.name, position) for position in listed})
 
 
-@takes_model()
+@takes_options()
 def curve(
     design: Design,
     d: Iterable[int] | int | None = None,
-    *,
-    method: str = "auto",
-    digits: int | None = None,
-    rtol: float = 0.01,
-    seed: int = 0,
-    max_draws: int | None = None,
-    executor: Any = None,
-    **arguments: Unpack[Arguments],
+    **options: Unpack[Options],
 ) -> Curve:
     """`risk` at the sizes `d`: a range or a list, or one number for 1 to d; by default all.
 
     Simulated sizes share their draws, and drawing goes on, within a budget, until each step's sign
-    is clear. `ridge="optimal"` tunes each size, and `.penalties` keeps the penalties.
+    is clear. `ridge="optimal"` tunes each size for the mean, and `.penalties` keeps the penalties.
     """
-    model = Model.read(design, **arguments)
-    request = Request.read(model, method, digits, rtol, seed, max_draws, executor)
+    request = Request.read(design, options)
     sizes = _positions(FEATURES, d if inputs.is_listing(d) else range(1, read_size(design, d) + 1))
     with progress.shown():
         return build_curve(request, design, sizes)
 
 
-@takes_model()
+@takes_options()
 def sample_curve(
     features: Design | Iterable[Law],
     n: Iterable[int],
     *,
     d: Number | None = None,
-    method: str = "auto",
-    digits: int | None = None,
-    rtol: float = 0.01,
-    seed: int = 0,
-    max_draws: int | None = None,
-    executor: Any = None,
-    **arguments: Unpack[Arguments],
+    **options: Unpack[Options],
 ) -> Curve:
     """`risk` of the first `d` features at each sample size in `n`: sample-wise descent."""
     sizes = _positions(SAMPLES, n)
     design = features if isinstance(features, Design) else Design(sizes[-1], features)
-    model = Model.read(design, **arguments)
-    request = Request.read(model, method, digits, rtol, seed, max_draws, executor)
+    request = Request.read(design, options)
     with progress.shown():
         return build_curve(request, design, sizes, SAMPLES, d)
 
 
-@takes_model(without="ridge")
+@takes_options(without="ridge")
 def ridge_curve(
     design: Design,
     ridges: Iterable[Number],
     d: Number | None = None,
-    *,
-    method: str = "auto",
-    digits: int | None = None,
-    rtol: float = 0.01,
-    seed: int = 0,
-    max_draws: int | None = None,
-    executor: Any = None,
-    **arguments: Unpack[Arguments],
+    **options: Unpack[Options],
 ) -> Curve:
     """`risk` of the first `d` features at each penalty in `ridges`, of which one may be 0.
 
     A step goes from one penalty to the next larger one.
     """
-    model = Model.read(design, **arguments)
-    request = Request.read(model, method, digits, rtol, seed, max_draws, executor)
+    request = Request.read(design, options)
     with progress.shown():
         return build_curve(request, design, _positions(PENALTIES, ridges), PENALTIES, d)

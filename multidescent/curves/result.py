@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from analytic import Design, InputError, Mixture, UndecidedError, Value
 from analytic.arguments import ARGUMENTS
-from analytic.exact import Numbers
+from analytic.exact import Exact, Numbers
 from analytic.model import Model
 
+from .. import levels
 from ..files import SavedCurve, formats, write_whole
-from ..plots import Series, plot_series
+from ..plots import Band, Series, plot_series
 from ..tables import Table
 from .axes import AXES
 from .positions import ByPosition
@@ -29,7 +30,8 @@ class Curve(Mapping[Any, Value]):
     """A read-only mapping from a position to its risk. `.axis` is "d", "n" or "ridge".
 
     It keeps the design, the model arguments, the method and the seed that made it. Along n or the
-    penalty, `.d` is the number of features used, or None for all.
+    penalty, `.d` is the number of features used, or None for all. `.quantile` is the level of a
+    curve of quantiles, and None for the mean.
     """
 
     design: Design
@@ -42,6 +44,7 @@ class Curve(Mapping[Any, Value]):
     # The defaults also serve pickles that lack these.
     d: int | None = None
     _penalties: dict[Any, Value] | None = None
+    quantile: Exact | None = None
 
     def __getitem__(self, size: Any) -> Value:
         return ByPosition(AXES[self.axis], self._values)[size]
@@ -57,8 +60,9 @@ class Curve(Mapping[Any, Value]):
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """The model arguments, as `md.curve(curve.design, **curve.arguments)` takes them."""
-        return {name: getattr(self, name) for name in self._model.arguments() if name != self.axis}
+        """The model arguments and any quantile, for `md.curve(curve.design, **curve.arguments)`."""
+        names = [*self._model.arguments(), *["quantile"] * (self.quantile is not None)]
+        return {name: getattr(self, name) for name in names if name != self.axis}
 
     def __getattr__(self, name: str) -> Any:
         if name not in ARGUMENTS:
@@ -149,17 +153,54 @@ class Curve(Mapping[Any, Value]):
         model = {name: x for name, x in self._model.arguments().items() if name != self.axis}
         origin = {"design": self.design, **model, "method": self.method, "seed": self.seed}
         origin |= {} if self.d is None else {"d": self.d}
-        columns = ["risk", "kind", "step", "step kind", *["ridge"] * bool(self._penalties)]
+        origin |= {} if self.quantile is None else {"quantile": self.quantile}
+        columns = [levels.heading(self.quantile), "kind", "step", "step kind"]
+        columns += ["ridge"] * bool(self._penalties)
         return Table([self.axis], columns, rows, origin, digits)
 
-    def plot(self, ax: Axes | None = None, *, log: bool | None = None, **style: Any) -> Axes:
-        """Draw the curve with its errors, peaks, gap and mixtures. `style` goes to the line."""
+    def _band(self, band: Any) -> Band:
+        edges = list(band) if isinstance(band, tuple | list) else []
+        if len(edges) != 2 or not all(isinstance(x, Curve) and x.quantile for x in edges):
+            raise InputError(
+                "band must be two curves of quantiles, such as "
+                "[md.curve(design, quantile=p) for p in (0.1, 0.9)]"
+            )
+        low, high = sorted(edges, key=lambda edge: edge.quantile)
+        problems = [(x.design, x.axis, x.d, x.arguments | {"quantile": 0}) for x in (self, *edges)]
+        if list(low) != list(high) or problems[1:] != problems[:-1]:
+            raise InputError(
+                "the two curves of a band must have the same positions, and this curve's design, "
+                "axis and model arguments"
+            )
+        return Band(low, high, f"quantiles {low.quantile} to {high.quantile}")
+
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        log: bool | None = None,
+        band: Sequence[Curve] | None = None,
+        **style: Any,
+    ) -> Axes:
+        """Draw the curve with its errors, peaks, gap and mixtures. `style` goes to the line.
+
+        `band` shades between two curves of quantiles. Curves on the same axes share a legend.
+        """
         axis, features = AXES[self.axis], self.design.laws
         added = axis.adds_features and self.design.covariance is None
         mixtures = [d for d in self if added and isinstance(features[d - 1], Mixture)]
         name = "normalised risk" if self.normalized else "risk"
-        peaks = self._peaks()[0]
-        series = Series(self._values, axis.label, name, axis.whole, peaks, mixtures, axis.log)
+        series = Series(
+            self._values,
+            axis.label,
+            name,
+            axis.whole,
+            self._peaks()[0],
+            mixtures,
+            axis.log,
+            "" if self.quantile is None else levels.name(self.quantile),
+            None if band is None else self._band(band),
+        )
         return plot_series(series, ax, log, **style)
 
     def save(self, path: str | PathLike[str]) -> None:
@@ -168,15 +209,15 @@ class Curve(Mapping[Any, Value]):
 
     def to_json(self) -> str:
         """The text that `save` writes."""
-        results = list(self.items()), list(self._steps.items())
+        values, steps = list(self.items()), list(self._steps.items())
         tuned = list((self._penalties or {}).items())
-        saved = SavedCurve(self._model, *results, self.method, self.seed, self.axis, self.d, tuned)
-        return formats.to_json(self.design, saved)
+        made = self.method, self.seed, self.axis, self.d, tuned, self.quantile
+        return formats.to_json(self.design, SavedCurve(self._model, values, steps, *made))
 
     def __repr__(self) -> str:
-        name = "Normalised curve" if self.normalized else "Curve"
+        name = "normalised " * self.normalized + levels.heading(self.quantile, "curve")
         used = "" if self.d is None else f" at d = {self.d}"
-        return f"{name} of {self.design}{used}\n{self.table()!r}"
+        return f"{name.capitalize()} of {self.design}{used}\n{self.table()!r}"
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()

@@ -7,6 +7,7 @@ from analytic.exact import inputs
 from analytic.model import OPTIMAL
 from montecarlo.engine import read_seed
 
+from .. import levels
 from ..files import SavedCurve, formats, write_whole
 from ..risks import METHODS
 from .axes import AXES, PENALTIES
@@ -41,8 +42,11 @@ def _curve(design: Design, saved: SavedCurve) -> Curve:
         raise InputError("a curve along the penalty has none below 0, and none in its model")
     if list(penalties) != (list(values) if saved.model.ridge == OPTIMAL else []):
         raise InputError("a tuned curve, and no other, has a penalty for each value")
-    seed, tuned = read_seed(saved.seed), penalties or None
-    return Curve(design, saved.model, values, steps, saved.method, seed, axis.name, d, tuned)
+    level = levels.read(saved.quantile)
+    if level is not None and saved.method in ("formula", "bounds"):
+        raise InputError(f"no curve of quantiles has the method {saved.method!r}")
+    made = saved.method, read_seed(saved.seed), axis.name, d, penalties or None, level
+    return Curve(design, saved.model, values, steps, *made)
 
 
 def load(path: str | PathLike[str]) -> Design | Curve:

@@ -1,12 +1,14 @@
 """The step between two risks, as sharply as it can be had."""
 
+import math
 from collections.abc import Iterable, Sequence
 
-from analytic import UndecidedError, Value
+from analytic import NoFormulaError, UndecidedError, Value
 from analytic.model import OPTIMAL, Problem
 from analytic.risks import bounded_step, bounds, linked_step
 from analytic.values import STANDARD_ERRORS
 
+from ..risks import has_papers_laws
 from .axes import Axis, Place
 
 
@@ -19,7 +21,7 @@ def sign(step: Value, errors: float = STANDARD_ERRORS) -> int | None:
     return 1 if step.lower > 0 else -1 if step.upper < 0 else None
 
 
-def _difference(before: Value, after: Value) -> Value | None:
+def difference(before: Value, after: Value) -> Value | None:
     if before.is_infinite and after.is_infinite:
         return None
     if after.is_infinite or before.is_infinite:  # the other is finite, even if its bounds are not
@@ -38,17 +40,24 @@ def clearest(candidates: Iterable[Value | None]) -> Value | None:
 def step_between(
     axis: Axis, places: Sequence[Place], risks: Sequence[Value], drawn: Value | None = None
 ) -> Value | None:
-    """`drawn` is the step as estimated from shared draws, if it was."""
+    """Of the mean. `drawn` is the step as estimated from shared draws, if it was."""
     before, after = risks
-    direct = _difference(before, after)
+    for (design, d, _), risk in zip(places, risks, strict=True):
+        unbounded = risk.kind == "bounded" and risk.upper == math.inf
+        if unbounded and not has_papers_laws(design, d):  # so it may be infinite itself
+            return None
+    direct = difference(before, after)
     if before.is_infinite or after.is_infinite or (direct is not None and direct.kind == "exact"):
         return direct
-    linked = axis.adds_features and places[0].is_plain
+    linked = axis.adds_features and all(place.is_plain for place in places)
     pair = [Problem.of(x.n, x.laws, d, model) for x, d, model in places if linked]
     step = clearest([linked_step(pair[0], pair[1], before) if pair else None, direct, drawn])
     bounded = "bounded" in (before.kind, after.kind) and places[0].model.ridge != OPTIMAL
     if (step is None or sign(step) is None) and bounded:
-        step = _difference(*(bounds.by_bounds(*place) for place in places))
+        try:
+            step = difference(*(bounds.by_bounds(*place) for place in places))
+        except NoFormulaError:  # the other end has a law that the bounds do not know
+            return step
         limit = bounded_step(*pair) if pair else None
         if step is not None and limit is not None and limit.upper < step.upper:
             step = Value.between(step.lower, limit)

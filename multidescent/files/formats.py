@@ -34,6 +34,7 @@ MODEL_KEYS: dict[int, tuple[str, ...]] = {
 }
 MODEL_KEYS[2] = MODEL_KEYS[3] = (*MODEL_KEYS[1], "ridge", "test_covariance")
 VERSION = max(MODEL_KEYS)
+_LAWS_OF_3 = ("gaussian_mixture",)
 _LONG = 10**5  # runs of features, which take 10 MB in version 1
 
 Loaded = TypeVar("Loaded")
@@ -50,6 +51,7 @@ class SavedCurve(NamedTuple):
     axis: str
     d: Any
     penalties: list[tuple[Any, Value]]
+    quantile: Any
 
 
 def _plain(setting: Any) -> Any:
@@ -65,7 +67,10 @@ def _plain(setting: Any) -> Any:
 
 def _write_feature(law: Law, count: int) -> dict[str, Any]:
     if not law.saved_as:
-        raise InputError(f"the law {law!r} has no saved form, so its design cannot be saved")
+        raise InputError(
+            f"the law {law!r} has no saved form, so its design cannot be saved; "
+            "curve.table().save(path) writes a curve's numbers"
+        )
     if {"law", "count"} & (parameters := law.parameters()).keys():
         raise InputError(f'the saved form of {law!r} must not use the names "law" and "count"')
     return {"law": law.saved_as, **parameters, "count": count}
@@ -85,6 +90,8 @@ def _long_runs(design: Design) -> Runs | None:
 
 
 def _write_design(design: Design) -> dict[str, Any]:
+    if design.data is not None:
+        return {"n": design.n, "rows": []}  # which `to_json` fills
     if runs := _long_runs(design):
         counts = None if len(runs) == len(runs.counts) else runs.counts.tolist()
         return {"n": design.n, "variances": _plain(runs.values), "counts": counts}
@@ -94,7 +101,26 @@ def _write_design(design: Design) -> dict[str, Any]:
     return {"n": design.n, "features": [_write_feature(*run) for run in feature_runs(design)]}
 
 
+def _write_rows(rows: np.ndarray) -> str:
+    """One row a line, each number as the shortest decimal that gives its float64 back."""
+    lines = ",\n".join(f"      {json.dumps(row)}" for row in rows.tolist())
+    return f'"rows": [\n{lines}\n    ]'
+
+
+def _read_rows(rows: Any) -> np.ndarray:
+    """The reader has kept each decimal as its text."""
+    if not isinstance(rows, list):
+        raise InputError(f"rows must be a list of rows; got {inputs.brief(rows)}")
+    for count, row in enumerate(rows, 1):
+        alike = isinstance(row, list) and len(row) == len(rows[0])
+        if not alike or set(map(type, row)) - {str, int}:
+            raise InputError(f"row {count} must hold finite numbers, as many as the first row")
+    return np.array(rows, dtype=float)
+
+
 def _read_design(record: dict[str, Any], version: int) -> Design:
+    if version >= 3 and "rows" in record:
+        return Design.from_data(record["n"], _read_rows(record["rows"]))
     if version >= 3 and "variances" in record:
         values, given = read_variances(record["variances"], signed=False), record["counts"]
         counts = None if given is None else read_counts(given, len(values))
@@ -113,7 +139,9 @@ def _version(design: Design, curve: SavedCurve | None) -> int:
     """The oldest that holds everything, so that older releases read what they can."""
     if curve is not None and (unknown := curve.model.changed - set(MODEL_KEYS[VERSION])):
         raise InputError(f"format version {VERSION} cannot hold the argument {min(unknown)}")
-    if _long_runs(design):
+    if _long_runs(design) or design.data is not None or (curve and curve.quantile is not None):
+        return 3
+    if isinstance(design.laws, tuple) and any(law.saved_as in _LAWS_OF_3 for law in design.laws):
         return 3
     if curve is None:
         return 1
@@ -127,6 +155,8 @@ def _write_curve(curve: SavedCurve, version: int) -> dict[str, Any]:
     lists = {"values": curve.values, "steps": curve.steps}
     if version > 1:
         record["d"], lists["penalties"] = curve.d, curve.penalties
+    if version > 2:
+        record["quantile"] = _plain(curve.quantile)
     for name, results in lists.items():
         record[name] = [{"at": _plain(at)} | write_value(value) for at, value in results]
     return record
@@ -142,6 +172,10 @@ def _as_given(setting: Any) -> Any:
 
 
 def _read_curve(record: dict[str, Any], design: Design, version: int) -> SavedCurve:
+    if version < 3:
+        if "quantile" in record:  # or else it would pass for a mean
+            raise InputError(f"a curve of version {version} has no quantile")
+        record = {**record, "quantile": None}
     if version == 1:
         record = {**record, "d": None, "penalties": []}
     values, steps, penalties = (
@@ -151,7 +185,7 @@ def _read_curve(record: dict[str, Any], design: Design, version: int) -> SavedCu
     given = {name: _as_given(record["model"][name]) for name in MODEL_KEYS[version]}
     model = Model.read(design, **given)
     method, seed, axis, d = (record[name] for name in ("method", "seed", "axis", "d"))
-    return SavedCurve(model, values, steps, method, seed, axis, d, penalties)
+    return SavedCurve(model, values, steps, method, seed, axis, d, penalties, record["quantile"])
 
 
 def to_json(design: Design, curve: SavedCurve | None = None) -> str:
@@ -159,7 +193,10 @@ def to_json(design: Design, curve: SavedCurve | None = None) -> str:
     record = {"format": FORMAT, "version": version, "design": _write_design(design)}
     if curve is not None:
         record["curve"] = _write_curve(curve, version)
-    return json.dumps(record, indent=2, ensure_ascii=False) + "\n"
+    text = json.dumps(record, indent=2, ensure_ascii=False) + "\n"
+    if design.data is None:
+        return text
+    return text.replace('"rows": []', _write_rows(design.data.rows), 1)
 
 
 def read(
@@ -188,5 +225,5 @@ def read(
         return finish(design, _read_curve(record["curve"], design, version))
     except KeyError as error:
         raise InputError(f"{path} is damaged: the entry {error} is missing") from None
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, OverflowError) as error:
         raise InputError(f"{path} is damaged: {error}") from None

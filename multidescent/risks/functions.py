@@ -1,61 +1,43 @@
 """The public functions for one design at one size."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
 from analytic import Design, Value
-from analytic.arguments import Arguments, takes_model
 from analytic.exact import Number
-from analytic.model import OPTIMAL, Model, read_size
+from analytic.model import OPTIMAL, read_size
 from montecarlo.engine import progress
 
+from .options import MeanOptions, Options, takes_options
+from .quantiles import quantiles_at
 from .request import Request
 from .tuning import OptimalRidge, tune
 
 
-@takes_model()
-def risk(
-    design: Design,
-    d: Number | None = None,
-    *,
-    method: str = "auto",
-    digits: int | None = None,
-    rtol: float = 0.01,
-    seed: int = 0,
-    max_draws: int | None = None,
-    executor: Any = None,
-    **arguments: Unpack[Arguments],
-) -> Value:
-    """The risk of any design. "auto" tries "formula", "estimate" and "bounds", in that order.
+@takes_options()
+def risk(design: Design, d: Number | None = None, **options: Unpack[Options]) -> Value:
+    """The risk of any design, by the best method; with `quantile=0.5`, the median loss.
 
-    `ridge="optimal"` gives the risk at the best penalty, as `optimal_ridge` finds it.
+    `ridge="optimal"` takes the penalty that is best for the mean, as `optimal_ridge` finds it.
     """
-    model = Model.read(design, **arguments)
-    request = Request.read(model, method, digits, rtol, seed, max_draws, executor)
+    request = Request.read(design, options)
+    size = read_size(design, d)
     with progress.shown():
-        if model.ridge == OPTIMAL:
-            return tune(request, design, read_size(design, d)).risk
-        return request.one(design, read_size(design, d))
+        if request.quantile is not None:
+            return quantiles_at(request, [(design, size, request.model)]).values[0]
+        if request.model.ridge == OPTIMAL:
+            return tune(request, design, size).risk
+        return request.one(design, size)
 
 
-@takes_model(without="ridge")
+@takes_options(MeanOptions, without="ridge")
 def optimal_ridge(
-    design: Design,
-    d: Number | None = None,
-    *,
-    method: str = "auto",
-    digits: int | None = None,
-    rtol: float = 0.01,
-    seed: int = 0,
-    max_draws: int | None = None,
-    executor: Any = None,
-    **arguments: Unpack[Arguments],
+    design: Design, d: Number | None = None, **options: Unpack[MeanOptions]
 ) -> OptimalRidge:
     """The penalty in [0, ∞] with the least risk, as `.ridge`, and that risk, as `.risk`.
 
     For β ~ N(0, ρ²I) with nothing omitted it is exactly η²/ρ², for any design. Elsewhere the whole
     axis is searched, which needs a formula for the risk. `digits` holds for both results.
     """
-    model = Model.read(design, **arguments)
-    request = Request.read(model, method, digits, rtol, seed, max_draws, executor)
+    request = Request.read(design, options)
     with progress.shown():
         return tune(request, design, read_size(design, d), for_penalty=True)

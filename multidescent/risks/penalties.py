@@ -15,6 +15,11 @@ ANY_LAW = Scope((Law,), LEAST_SQUARES | RIDGE | SHIFT)
 SYMMETRIC = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
 
 
+def has_papers_laws(design: Design, count: int | None = None) -> bool:
+    """Whether the first `count` features, or all, are Gaussians or the paper's mixtures."""
+    return isinstance(design.laws, Gaussians) or not SYMMETRIC.obstacle(design.laws[:count])
+
+
 def _driving(design: Design, d: int, model: Model) -> int:
     """How many features drive the response."""
     return len(design) if model.omitted_signal else d
@@ -41,7 +46,7 @@ def known_penalty(design: Design, d: int, model: Model) -> Value | None:
     even = sizes[1:] == sizes[:-1] and not (model.beta and sizes[0])
     if even and not _omits_signal(design, d, model):
         return _ratio(model.noise_sd**2, sizes[0] ** 2)
-    if design.covariance is not None or SYMMETRIC.obstacle(design.laws):
+    if design.covariance is not None or not has_papers_laws(design):
         return None
     problem = Problem.of(design.n, design.laws, d, replace(model, ridge=ONE))
     crossed = problem.cross is not None and any(problem.cross.flat)

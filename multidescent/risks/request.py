@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from analytic import Design, InputError, LimitError, NoFormulaError, Value
-from analytic.exact import inputs
+from analytic.exact import Exact, inputs
 from analytic.model import Model
 from analytic.risks import bounds, dispatcher
 from analytic.values import accuracy
 from montecarlo.engine import Settings
 from montecarlo.estimator import by_simulation
 
+from .. import levels
+from .options import OPTIONS
+
 METHODS = ("auto", "formula", "estimate", "bounds")
 _SIMULATED_DIGITS = 4
+_WAYS_OUT = "Ask for the median with quantile=0.5, or bound the loss with a larger ridge="
 
 
 @dataclass(frozen=True)
@@ -25,13 +30,24 @@ class Request:
     method: str
     digits: int | None
     settings: Settings
+    quantile: Exact | None = None
 
     @classmethod
-    def read(cls, model: Model, method: str, digits: int | None, *simulation: Any) -> Request:
+    def read(cls, design: Design, options: Mapping[str, Any]) -> Request:
+        """From the keywords of a function that `takes_options`."""
+        model = Model.read(design, **{k: x for k, x in options.items() if k not in OPTIONS})
+        given = {name: options.get(name, option.default) for name, option in OPTIONS.items()}
+        method, digits = given.pop("method"), given.pop("digits")
         if method not in METHODS:
             raise InputError(f"method must be one of {METHODS}; got {inputs.brief(method)}")
+        level = levels.read(given.pop("quantile"))
+        if level is not None and method in ("formula", "bounds"):
+            raise NoFormulaError(
+                "a quantile has no formula and no proved bounds: it is simulated, so method must "
+                f'be "auto" or "estimate"; got {method!r}'
+            )
         count = None if digits is None else inputs.digit_count(digits)
-        return cls(model, method, count, Settings.read(*simulation))
+        return cls(model, method, count, Settings.read(**given), level)
 
     @property
     def simulation(self) -> Settings:
@@ -39,9 +55,10 @@ class Request:
         if self.digits is None:
             return self.settings
         if self.digits > _SIMULATED_DIGITS:
+            subject = "here" if self.quantile is None else "of a quantile"
             raise LimitError(
-                f"no formula gives {self.digits} digits here, and simulation gives at most 4; "
-                "leave digits out"
+                f"no formula gives {self.digits} digits {subject}, and simulation gives at most "
+                f"{_SIMULATED_DIGITS}; leave digits out"
             )
         return replace(self.settings, rtol=min(self.settings.rtol, 0.99 * 10.0**-self.digits))
 
@@ -64,14 +81,17 @@ class Request:
         except NoFormulaError as error:
             if refusal is None:
                 raise
+            advice = "" if "quantile=" in str(refusal) else f". {_WAYS_OUT}"
             raise NoFormulaError(
-                f"no formula applies; {refusal}; and {error}. montecarlo.plain_risk draws any law"
+                f"the mean is out of reach: at n = {design.n}, d = {d} no formula applies, "
+                f"{error}, and {refusal}{advice}"
             ) from None
 
     def delivered(self, estimate: Value) -> Value:
         return accuracy.deliver(estimate, self.digits, estimate.method)
 
     def one(self, design: Design, d: int) -> Value:
+        """The mean."""
         if (value := self.formula(design, d)) is not None:
             return value
         if self.method == "bounds":

@@ -11,6 +11,7 @@ from analytic.expressions import holding
 from montecarlo import Comparison
 from montecarlo.engine import read_seed
 
+from .. import levels
 from ..grids import Point, Signature, calling, grids
 from .layout import Missing
 from .writing import Table
@@ -114,6 +115,18 @@ def check_names(
         given.add(label)
 
 
+def _heading(column: str, functions: dict[str, Signature], values: dict[str, list[Any]]) -> str:
+    """A quantile that has no column of its own is named over the results of `md`'s functions."""
+    if len(given := values.get("quantile", [])) != 1:
+        return column
+    owners = [label for label in functions if f"{column} ".startswith(f"{label} ")]
+    owner = functions[max(owners or functions, key=len)]
+    ours = str(getattr(owner.function, "__module__", "")).startswith("multidescent.")
+    if not (ours and "quantile" in owner.names):
+        return column
+    return levels.heading(levels.read(given[0]), column)
+
+
 def _of_results(source: Any, digits: int | None) -> Table | None:
     if hasattr(source, "table") and not callable(source):  # a curve or a report
         return source.table(digits=digits)
@@ -179,4 +192,6 @@ def table(
     for name, listed in values.items():
         text = repr(listed if len(listed) > 1 else listed[0])
         origin[name] = text[:_LONGEST_ORIGIN] + " ..." * (len(text) > _LONGEST_ORIGIN)
+    if not isinstance(function, Mapping):  # whose labels are the user's own
+        results = [_heading(column, functions, values) for column in results]
     return Table(keys, results, rows, origin, count)

@@ -225,3 +225,50 @@ def test_counts_and_a_long_column(call, tmp_path):
     assert call("risk -n 3001 --variances long.csv --beta long.csv") == "1 (exact)\n"
     path.write_text("\n".join(lines).replace("700,0.701", "700,0.7.01"))
     assert "line 702" in call("risk -n 3001 --variances long.csv", 2)
+
+
+def test_a_quantile(call):
+    line = "-n 2 --features gaussian --rtol 0.05 --quantile 0.5"
+    (row,) = json.loads(call(f"risk {line} --json"))["rows"]
+    assert float(row["median risk"]["value"]) == pytest.approx(1 / np.log(4), rel=0.2)  # 1/χ²₂
+    assert "at ridge = 4 " in call(f"risk {line} --signal-sd 0.5 --ridge optimal")
+    assert "median risk" in call(f"curve {line} --ridges 1,2")
+    call(f"curve {line} -o saved.json")
+    assert "median risk" in call("curve --design saved.json --samples 2..3 --rtol 0.05")
+    assert call("risk --design saved.json --quantile mean") == "inf (exact)\n"
+    assert "a quantile has none" in call("risk --design saved.json --crosscheck", 2)
+
+
+def test_a_picture_of_several_quantiles(call, tmp_path):
+    line = "curve -n 9 --features gaussian*3 --rtol 0.1 --method formula"
+    call(f"{line} --also median --band 0.1,0.9 -o a.svg -o a.json")
+    assert md.load("a.json").quantile is None
+    picture = (tmp_path / "a.svg").read_text("utf-8")
+    assert all(f"<!-- {x} -->" in picture for x in ("mean", "median", "quantiles 0.1 to 0.9"))
+    assert "for a picture" in call(f"{line} --band 0.1,0.9 -o a.csv", 2)
+    for band in ("0.1", "mean,0.9", "0.5,median"):
+        assert "two quantiles" in call(f"{line} --band {band} -o a.png", 2)
+
+
+def test_rows_of_data(call, tmp_path):
+    (tmp_path / "rows.csv").write_text("a,b\n2.5,0.5\n-2.5,3\n")
+    call("curve -n 4 --data rows.csv --quantile 0.5 --rtol 0.1 -o a.json")
+    curve = md.load("a.json")
+    assert curve.design.data.rows.tolist() == [[2.5, 0.5], [-2.5, 3]]
+    assert float(curve[1]) == pytest.approx(1 / 4)  # x²/(n·x²)
+    assert "exactly one" in call("risk -n 4 --data rows.csv --features gaussian", 2)
+
+
+def test_any_gaussian_mixture_is_read():
+    law = md.GaussianMixture([0.9, 0.1], [0, "-1/3"], [0.001, 3])
+    for text in (
+        repr(law),
+        "gaussian_mixture([0.9,0.1],[0,-1/3],[1e-3,3])",
+        "GaussianMixture([0.9, 0.1], sigmas=[0.001, 3], means=[0, '-1/3'])",
+    ):
+        assert features(f"[{text}] * 2 + [gaussian]") == [law, law, md.Gaussian()]
+    for text in ("", "[1], [0]", "[1], [0], [1], [1]", "[1], [0], mu=[1]", "[1], [0], 2*[1]"):
+        with pytest.raises(analytic.InputError, match="three lists"):
+            features(f"GaussianMixture({text})")
+    with pytest.raises(analytic.InputError, match="sigma"):
+        features("GaussianMixture([1], [0], [2**3])")

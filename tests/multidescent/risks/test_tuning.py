@@ -7,7 +7,6 @@ from mpmath import libmp
 import multidescent as md
 from analytic import Design, LimitError, Mixture, NoFormulaError, Value
 from analytic.exact import ONE, Exact
-from analytic.model import Model
 from analytic.values import Kind
 from multidescent.risks import penalties, tuning
 from multidescent.risks.search import Search
@@ -67,7 +66,7 @@ def test_an_infinite_penalty_needs_the_sign_of_the_slope():
     least = search(lambda x: 2 + 1 / (1 + x))[1]
 
     def result(**model):
-        request = tuning.Request.read(Model.read(SPREAD, **model), "auto", None, 1, 0)
+        request = tuning.Request.read(SPREAD, model)
         return tuning._Tuner(request, SPREAD, 3).result(None, least)
 
     assert least.right is None and result(beta=["1e-9", 0, 0]) is None
