@@ -29,7 +29,7 @@ if TYPE_CHECKING:
         NoFormulaError,
         UndecidedError,
     )
-    from .model import Design, Gaussian, Mixture
+    from .model import Design, Gaussian, GaussianMixture, Mixture
     from .paper import (
         base_case,
         descent_threshold,
@@ -53,6 +53,7 @@ __all__ = [
     "CalculatorError",
     "Design",
     "Gaussian",
+    "GaussianMixture",
     "HypothesisError",
     "InputError",
     "LimitError",

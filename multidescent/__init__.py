@@ -13,7 +13,7 @@ from .version import __version__ as __version__
 if TYPE_CHECKING:
     import analytic
     import montecarlo
-    from analytic import Design, Gaussian, Mixture, Value
+    from analytic import Design, Gaussian, GaussianMixture, Mixture, Value
 
     from .catalogue import claims
     from .curves import Curve, curve, load, ridge_curve, sample_curve, save
@@ -30,6 +30,7 @@ __all__ = [
     "Curve",
     "Design",
     "Gaussian",
+    "GaussianMixture",
     "Mixture",
     "OptimalRidge",
     "RawLatex",
@@ -55,7 +56,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "analytic": "Design Gaussian Mixture Value",
+    "analytic": "Design Gaussian GaussianMixture Mixture Value",
     ".catalogue": "claims",
     ".curves": "Curve curve load ridge_curve sample_curve save",
     ".designing": "design_pattern design_peaks",

@@ -6,19 +6,24 @@ The rule runs in log t. Since |M(t)| ≤ M(Re t), its relative error with step h
 by its two ends; runs are split until the brackets are negligible, so no hump can be missed.
 """
 
+from __future__ import annotations
+
 import heapq
 import itertools
 import math
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache, reduce
+from typing import Any, TypeAlias
 
 from flint import arb
 
 from .. import progress
 from ..errors import LimitError
-from ..exact import balls
-from ..model import Feature
+from ..exact import ONE, ZERO, Exact, balls
+from ..model import AnyMixture, Gaussian, Mixture
 
+_NOTHING, _UNIT = arb(0), arb(1)  # converting an int costs as much as a product
 _LEAF = 12
 _MAX_WORK = 6e7  # evaluations of one feature's transform at 128 bits: about five minutes
 
@@ -33,47 +38,136 @@ def whole_chi2_moment(df: Any, order: int, nc: Any, scale: Any) -> Any:
 
 
 def moment_of_sum(moments: Sequence[Any], n: int) -> Any:
-    """The highest moment of a sum of n iid terms, from a term's moments of order 0, 1, ..."""
-    sums = [moments[0] ** n]
+    """The highest moment of a sum of n iid terms, from a term's moments 1, E x, E x², ..."""
+    sums = [moments[0]]
     for j in range(1, len(moments)):
         terms = (
             (n * math.comb(j - 1, i - 1) - math.comb(j - 1, i)) * moments[i] * sums[j - i]
             for i in range(1, j + 1)
         )
-        sums.append(sum(terms) / moments[0])
+        sums.append(sum(terms))
     return sums[-1]
 
 
-class Entry:
-    """One entry b of a feature's column, in ball arithmetic and in units of a given variance."""
+def raised(mass: arb, count: int) -> arb:
+    """Of a number that is not negative, whose ball may hold 0."""
+    return mass**count if mass > _NOTHING else arb(0).union(mass.upper() ** count)
 
-    def __init__(self, feature: Feature, unit: arb | int = 1) -> None:
-        self.noise = balls.ball(feature.noise_variance) / unit
-        self.spacing = balls.ball(feature.mu) ** 2 / unit
-        self.variance = self.noise + 2 * self.spacing / 3
-        # t^(1/2 + j)·E[b^2j exp(−tb²)] has a log-derivative of at most (1 + 2j)·slack/t².
-        self.slack = (1 + self.spacing / self.noise) / self.noise
+
+Folded: TypeAlias = dict[Exact, dict[Exact, Exact]]
+"""The law of b²: each component's weight, by its variance and then by its squared mean."""
+
+
+def fold(parts: Iterable[tuple[Exact, Exact, Exact]]) -> Folded:
+    folded: Folded = defaultdict(dict)
+    for weight, square, variance in parts:
+        folded[variance][square] = folded[variance].get(square, ZERO) + weight
+    return folded
+
+
+@lru_cache(maxsize=256)
+def _folded(law: AnyMixture) -> Folded:
+    return fold((w, m * m, v) for w, m, v in law.components)
+
+
+class Entry:
+    """One entry b of a feature's column, in ball arithmetic and in units of a given variance.
+
+    `square` is the feature's E b², and `noise` its least σ², also where `folded` is another law.
+    """
+
+    def __init__(
+        self, feature: AnyMixture, unit: arb | int = 1, folded: Folded | None = None
+    ) -> None:
+        self.noise = self.square = balls.ball(feature.noise_variance) / unit
+        # For each σ²: it, the weight at 0, and the other components' weights and squared means.
+        self.widths: list[tuple[arb, arb, list[tuple[arb, arb]]]]
+        if isinstance(feature, Gaussian):  # quickly, since a spectrum has thousands
+            self.widths = [(self.noise, arb(1), [])]
+        else:
+            self.square = balls.ball(feature.second_moment) / unit
+            self.widths = [
+                (
+                    balls.ball(variance) / unit,
+                    balls.ball(weights.get(ZERO, ZERO)),
+                    [(balls.ball(w), balls.ball(x) / unit) for x, w in weights.items() if x],
+                )
+                for variance, weights in (folded or _folded(feature)).items()
+            ]
+
+    @classmethod
+    def beside(cls, feature: AnyMixture, pivots: int, length: int) -> list[Entry]:
+        """Laws whose Σ φ(t)^length is at least E exp(−t·dist²), from `pivots` other columns.
+
+        There is one for each mean that the others may cancel. docs/derivations.md has the proof.
+        """
+        if not pivots:
+            return [cls(feature)]
+        parts, noise, gram = feature.components, feature.noise_variance, ONE + pivots * length
+        # With equal weights and widths, the middle one bounds the others.
+        centres = [ZERO] if isinstance(feature, Mixture) else sorted({m for _, m, _ in parts})
+        shrunk = (
+            fold((w, (m - c) ** 2 / (4 * gram), noise + (v - noise) / gram) for w, m, v in parts)
+            for c in centres
+        )
+        return [cls(feature, folded=folded) for folded in shrunk]
+
+    @property
+    def slack(self) -> arb:
+        """t^(1/2 + j)·E[b^2j exp(−tb²)] has a log-derivative of at most (1 + 2j)·slack/t².
+
+        That of a sum is a mean of its terms', so the worst component decides.
+        """
+        return max(
+            ((1 + spacing / noise) / noise).upper()
+            for noise, _, sides in self.widths
+            for _, spacing in sides or [(0, 0)]
+        )
+
+    @property
+    def cost(self) -> float:
+        """Of a transform, where the paper's mixture costs 1."""
+        return max(1, sum(1 + len(sides) for *_, sides in self.widths) / 2)
 
     def laplace(self, t: arb) -> arb:
         """φ(t) = E exp(−tb²)."""
-        q = 1 + 2 * t * self.noise
-        return (1 + 2 * (-t * self.spacing / q).exp()) * q.rsqrt() / 3
+        total = _NOTHING
+        for noise, mass, sides in self.widths:
+            q = _UNIT + (t + t) * noise
+            for weight, spacing in sides:
+                mass += weight * (-t * spacing / q).exp()
+            total += mass * q.rsqrt()
+        return total
 
-    def moments(self, t: arb, order: int) -> list[arb]:
-        """E[b^2j exp(−tb²)] for j = 0, ..., order. Tilting a mixture gives a mixture."""
-        q = 1 + 2 * t * self.noise
-        middle = q.rsqrt() / 3
-        sides = 2 * middle * (-t * self.spacing / q).exp()
-        noise, spacing = self.noise / q, self.spacing / (q * q)
-        return [
-            middle * whole_chi2_moment(1, j, 0, noise)
-            + sides * whole_chi2_moment(1, j, spacing, noise)
-            for j in range(order + 1)
-        ]
+    def tilted(self, t: arb, order: int) -> tuple[arb, list[arb]]:
+        """φ(t), and E[b^2j exp(−tb²)]/φ(t) for j = 1, ..., order. The tilted law is a mixture."""
+        mass, parts = _NOTHING, list[tuple[arb, Any, arb]]()
+        for noise, middle, sides in self.widths:
+            q = _UNIT + (t + t) * noise
+            root, narrowed = q.rsqrt(), noise / q
+            parts.append((share := middle * root, 0, narrowed))
+            mass += share
+            for weight, spacing in sides:
+                shift = spacing / q
+                parts.append((share := weight * root * (-t * shift).exp(), shift / q, narrowed))
+                mass += share
+        means = []
+        for j in range(1, order + 1):
+            if mass > _NOTHING:
+                total = _NOTHING
+                for share, shift, noise in parts:
+                    total += share * whole_chi2_moment(1, j, shift, noise)
+                means.append(total / mass)
+            else:  # with no component at 0, φ can be too small for a digit; a mean lies in the hull
+                means.append(reduce(arb.union, (whole_chi2_moment(1, j, *x[1:]) for x in parts)))
+        return mass, means
 
     def column(self, t: arb, n: int, order: int) -> arb:
         """E[R^order exp(−tR)] for R = b_1² + ... + b_n²."""
-        return moment_of_sum(self.moments(t, order), n) if order else self.laplace(t) ** n
+        if not order:
+            return raised(self.laplace(t), n)
+        mass, means = self.tilted(t, order)
+        return raised(mass, n) * moment_of_sum([_UNIT, *means], n)
 
 
 def _step(a: float, goal: int) -> tuple[float, float]:

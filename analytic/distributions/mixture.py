@@ -1,25 +1,34 @@
 """The law of one mixture entry: density, distribution function, quantile, moments, Remark 2."""
 
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import reduce
+
 from flint import arb
 
 from ..errors import InputError, LimitError, NoFormulaError
-from ..exact import ZERO, Exact, Number, balls, inputs
-from ..model import Component, Feature, Law, as_feature, read_law
+from ..exact import ONE, ZERO, Exact, Number, balls, inputs
+from ..model import AnyMixture, Component, Gaussian, Law, as_mixture, read_law
 from ..values import Value, accuracy
 from . import norms
 
 _MAX_INVERSE_DIGITS = 1000
 
 
-def _law(feature: Feature) -> Feature:
-    law = as_feature("feature", feature)
+def _law(feature: Law) -> AnyMixture:
+    law = as_mixture("feature", feature)
     if not law.noise_variance:
         raise InputError(f"feature must have sigma > 0 to have a density; got {feature}")
     return law
 
 
-def _sigma(law: Feature) -> arb:
-    return balls.ball(law.noise_variance).sqrt()
+def _is_balanced(parts: Iterable[Component], point: Exact) -> bool:
+    """Whether the tails past this point cancel in pairs, which leaves half the weight below it."""
+    net = defaultdict[Exact, Exact](lambda: ZERO)
+    for weight, mean, variance in parts:
+        net[(mean - point) ** 2 / variance] += weight * (mean - point).sign
+    return not any(net.values())
 
 
 def _normal_tail(z: arb) -> arb:
@@ -52,7 +61,7 @@ def mixture_pdf(feature: Law, x: Number, *, digits: int | None = None) -> Value:
 def mixture_cdf(feature: Law, x: Number, *, digits: int | None = None) -> Value:
     """P(b ≤ x): the weighted sum of the components' normal distribution functions."""
     (parts, count), point = _components(feature), inputs.rational("x", x)
-    if not point and sorted(parts) == sorted((w, -m, v) for w, m, v in parts):
+    if _is_balanced(parts, point):
         return accuracy.deliver(Value("1/2"), digits, "symmetry")
 
     def mass(part: Component) -> arb:
@@ -63,58 +72,84 @@ def mixture_cdf(feature: Law, x: Number, *, digits: int | None = None) -> Value:
     return accuracy.certify(lambda _: sum(map(mass, parts)), inputs.digit_count(digits), method)
 
 
-def _invert(law: Feature, tail: Exact, normal_point: Exact | None, digits: int | None) -> Value:
-    """The x > 0 whose upper tail is `tail`, plus a standard normal's tail at `normal_point`."""
-    count = inputs.digit_count(digits)
+def _dominant(terms: list[tuple[arb, arb]]) -> arb:
+    """A ball with the sign of Σ weight·Φ(−z), for tails that are too small to hold a digit.
+
+    For z > 0, Φ(−z)·exp(z²/2) lies between 1/(3 + 3z) and 1.
+    """
+    if not all(z > 0 for _, z in terms):
+        return arb.nan()
+    logs = []
+    for sign in (1, -1):
+        each = [
+            abs(w).log() - z * z / 2 + (-(3 + 3 * z).log()).union(arb(len(terms)).log())
+            for w, z in terms
+            if sign * w > 0
+        ]
+        logs.append(reduce(arb.max, each) if each else arb.neg_inf())
+    return logs[0] - logs[1]
+
+
+def _excess(parts: Iterable[Component], tail: Exact, point: Exact) -> Callable[[arb], arb]:
+    """A function with the sign of tail + sign(point)·Φ(−|point|) − P(b > x)."""
+    shapes = [(w, balls.ball(w), balls.ball(m), balls.ball(v).sqrt()) for w, m, v in parts]
+    normal = [(arb(point.sign), balls.ball(abs(point)))] if point else []
+    extra = sum((w * _normal_tail(z) for w, z in normal), arb(0))
+
+    def excess(x: arb) -> arb:
+        # Whole weights are taken out exactly: between narrow humps only tiny tails remain.
+        whole, terms = tail, []
+        for exact, weight, centre, sigma in shapes:
+            if (z := (x - centre) / sigma) < 0:
+                whole -= exact
+            terms.append((weight, -z) if z < 0 else (-weight, z))
+        found = balls.ball(whole) + sum((w * _normal_tail(z) for w, z in terms), extra)
+        return found if whole or found < 0 or found > 0 else _dominant(terms + normal)
+
+    return excess
+
+
+def _invert(law: AnyMixture, below: Exact, point: Exact, digits: int | None) -> Value:
+    """The x with P(b ≤ x) = `below` − sign(point)·Φ(−|point|)."""
+    count, parts = inputs.digit_count(digits), law.components
+    if (point or 2 * below == 1) and _is_balanced([*parts, Component(-ONE, -point, ONE)], ZERO):
+        return accuracy.deliver(Value(0), digits, "closed form")
     if count > _MAX_INVERSE_DIGITS:
         raise LimitError(
             f"digits must be at most {_MAX_INVERSE_DIGITS:,} for a quantile; got {count}"
         )
 
     def enclose(goal: int) -> arb:
-        sigma, mu = _sigma(law), balls.ball(law.mu)
-        extra = arb(0) if normal_point is None else _normal_tail(balls.ball(normal_point))
-
-        def excess(x: arb) -> arb:
-            # Whole thirds are taken out exactly: between narrow humps only tiny tails remain.
-            thirds, small = 0, arb(0)
-            for centre in (-mu, arb(0), mu):
-                z = (x - centre) / sigma
-                thirds += z < 0
-                small += -_normal_tail(-z) if z < 0 else _normal_tail(z)
-            return balls.ball(tail - Exact(thirds) / 3) + extra - small / 3
-
-        return balls.positive_root(excess, goal)
+        for sign in (-1, 1):  # of x; a negative one is the positive quantile of −b
+            mirrored = (Component(w, sign * m, v) for w, m, v in parts)
+            excess = _excess(mirrored, below if sign < 0 else 1 - below, sign * point)
+            if excess(arb(0)) < 0:
+                return sign * balls.positive_root(excess, goal)
+        return arb.nan()
 
     return accuracy.certify(enclose, count, "bisection of the distribution function")
 
 
-def mixture_quantile(feature: Feature, p: Number, *, digits: int | None = None) -> Value:
+def mixture_quantile(feature: Law, p: Number, *, digits: int | None = None) -> Value:
     """The x with P(b ≤ x) = p, for 0 ≤ p ≤ 1."""
     law, share = _law(feature), inputs.rational("p", p)
     if not 0 <= share <= 1:
         raise InputError(f"p must lie between 0 and 1; got {inputs.brief(p)}")
-    sign, tail = (2 * share - 1).sign, min(share, 1 - share)
-    if not sign or not tail:
-        return accuracy.deliver(Value(sign * float("inf") if sign else 0), digits, "closed form")
-    root = _invert(law, tail, None, digits)
-    return accuracy.deliver(sign * root, digits, root.method)
+    if share in (ZERO, ONE):
+        return accuracy.deliver(Value(math.inf if share else -math.inf), digits, "closed form")
+    return _invert(law, share, ZERO, digits)
 
 
-def mixture_map(feature: Feature, x: Number, *, digits: int | None = None) -> Value:
+def mixture_map(feature: Law, x: Number, *, digits: int | None = None) -> Value:
     """Remark 2's map F⁻¹(Φ(x)), which turns a standard Gaussian x into this feature."""
     law, point = _law(feature), inputs.rational("x", x)
-    if not point or not law.mu:
+    if isinstance(law, Gaussian):
         return accuracy.deliver(Value(point) * law.sigma, digits, "closed form")
-    root = _invert(law, ZERO, abs(point), digits)
-    return accuracy.deliver(point.sign * root, digits, root.method)
+    return _invert(law, (ONE + point.sign) / 2, point, digits)
 
 
-def mixture_moment(feature: Feature, order: Number, *, digits: int | None = None) -> Value:
+def mixture_moment(feature: Law, order: Number, *, digits: int | None = None) -> Value:
     """E[b^order] for a whole order, exactly. E|b|^r is `norm_moment(feature, 1, r/2)`."""
-    law, power = (
-        as_feature("feature", feature),
-        inputs.whole("order", order, 0, 2 * norms.MAX_ORDER),
-    )
-    moment = Value(0) if power % 2 else norms.norm_moment(law, 1, power // 2)
-    return accuracy.deliver(moment, digits, "closed form")
+    law = as_mixture("feature", feature)
+    power = inputs.whole("order", order, 0, 2 * norms.MAX_ORDER)
+    return accuracy.deliver(Value(norms.whole_moment(law, power)), digits, "closed form")

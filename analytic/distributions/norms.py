@@ -6,8 +6,8 @@ from flint import arb
 
 from .. import progress
 from ..errors import InputError, LimitError
-from ..exact import ONE, Exact, Number, balls, inputs
-from ..model import Feature, Gaussian, as_feature
+from ..exact import ZERO, Exact, Number, balls, inputs
+from ..model import AnyMixture, Gaussian, Law, as_mixture
 from ..values import Value, accuracy
 from . import chi2, laplace
 from .laplace import Entry
@@ -17,13 +17,14 @@ _MAX_SUM_WORK = 6e7
 
 
 def by_sum(entry: Entry, n: int, order: Exact, goal: int) -> arb:
-    """σ^2r Σ_k C(n, k)·2^k·3^−n·E[χ²(n, kμ²/σ²)^r], where k labels are not zero."""
-    weight, ratio, total = arb(3) ** -n, entry.spacing / entry.noise, arb(0)
+    """σ^2r Σ_k P(k)·E[χ²(n, kμ²/σ²)^r], where k labels are not zero, for one σ and one μ²."""
+    ((noise, middle, ((side, spacing),)),) = entry.widths
+    weight, odds, ratio, total = middle**n, side / middle, spacing / noise, arb(0)
     moment = chi2.moment_in_nc(arb(n), order, goal)
     for k in progress.track(range(n + 1), "summing over labels"):
         total += weight * moment(k * ratio)
-        weight = weight * (2 * (n - k)) / (k + 1)
-    return total * entry.noise ** balls.ball(order)
+        weight = weight * odds * (n - k) / (k + 1)
+    return total * noise ** balls.ball(order)
 
 
 def by_integral(entry: Entry, n: int, order: Exact, goal: int) -> arb:
@@ -35,7 +36,7 @@ def by_integral(entry: Entry, n: int, order: Exact, goal: int) -> arb:
         goal,
         decay=arb(n) / 2 + m,
         slack=(n + 2 * m) * entry.slack,
-        terms=(1 + m) ** 2,
+        terms=(1 + m) ** 2 * entry.cost,
     )
 
 
@@ -48,9 +49,12 @@ def _sum_work(n: int, log_ratio: float, goal: int) -> float:
 
 
 def _prefers_sum(entry: Entry, n: int, order: Exact, goal: int) -> bool:
+    (noise, middle, sides), *others = entry.widths
+    if others or len(sides) != 1 or middle.is_zero():
+        return False
     m = 0 if order < 0 else int(order) + 1
     integral = laplace.work(float(m - order), goal, (1 + m) ** 2)
-    log_ratio = float((entry.spacing / entry.noise).log().mid()) if entry.spacing > 0 else -math.inf
+    log_ratio = float((sides[0][1] / noise).log().mid())
     return _sum_work(n, log_ratio, goal) < min(integral, _MAX_SUM_WORK)
 
 
@@ -59,15 +63,26 @@ def moment_ball(entry: Entry, n: int, order: Exact, goal: int) -> arb:
     return (by_sum if _prefers_sum(entry, n, order, goal) else by_integral)(entry, n, order, goal)
 
 
-def norm_moment(
-    feature: Feature, n: Number, order: Number = -1, *, digits: int | None = None
-) -> Value:
+def whole_moment(law: AnyMixture, order: int) -> Exact:
+    """E b^order. For one component, E b^(2j + 1) is its mean times E[(σ²χ²(3, mean²/σ²))^j]."""
+    half, odd = divmod(order, 2)
+    parts = [(w * m if odd else w, m * m, v) for w, m, v in law.components]
+    terms = (
+        weight * laplace.whole_chi2_moment(1 + 2 * odd, half, square, variance)
+        for variance, weights in laplace.fold(parts).items()
+        for square, weight in weights.items()
+        if weight
+    )
+    return sum(terms, ZERO)
+
+
+def norm_moment(feature: Law, n: Number, order: Number = -1, *, digits: int | None = None) -> Value:
     """E(b_1² + ... + b_n²)^order for n iid entries of the feature; infinite if order ≤ −n/2.
 
     Exact for a Gaussian and for whole orders ≥ 0. Otherwise certified, also where the answer
-    rests on the event, of probability 3^−n, that every label is zero.
+    rests on a rare event, such as that every entry comes from a narrow component at 0.
     """
-    law, n = as_feature("feature", feature), inputs.whole("n", n)
+    law, n = as_mixture("feature", feature), inputs.whole("n", n)
     r, count = inputs.rational("order", order), inputs.digit_count(digits)
     if not -chi2.MAX_ORDER <= r <= MAX_ORDER:
         raise LimitError(
@@ -81,11 +96,7 @@ def norm_moment(
         scale = Value(law.variance).labelled("given", count + 1) ** r
         return accuracy.deliver(scale * chi2.chi2_moment(n, r), digits, "closed form")
     if r.is_integer and r >= 0:
-        moments = [
-            laplace.whole_chi2_moment(1, j, 0 * ONE, law.noise_variance) / 3
-            + laplace.whole_chi2_moment(1, j, law.mu**2, law.noise_variance) * 2 / 3
-            for j in range(int(r) + 1)
-        ]
+        moments = [whole_moment(law, 2 * j) for j in range(int(r) + 1)]
         return accuracy.deliver(Value(laplace.moment_of_sum(moments, n)), digits, "closed form")
     with balls.precision(53):
         summed = _prefers_sum(Entry(law), n, r, balls.bits_for(count))

@@ -3,7 +3,7 @@
 from . import rotation
 from .arrays import Arrays, Group, Scaled, Table
 from .design import MAX_SAMPLES, Design, eigenfeatures, feature_runs, with_covariance
-from .features import Feature, Gaussian, Mixture, as_feature
+from .features import Feature, Gaussian, Mixture
 from .gaussians import (
     MAX_FEATURES,
     Gaussians,
@@ -13,15 +13,16 @@ from .gaussians import (
     unlistable,
 )
 from .law import SAVED, Component, Law, read_law
-from .others import Data, DataColumn, Frozen
+from .others import Data, DataColumn, Frozen, GaussianMixture
 from .problem import Problem, read_size
 from .reading import OPTIMAL, Model
-from .scope import LEAST_SQUARES, RIDGE, SHIFT, Scope
+from .scope import LEAST_SQUARES, MIXTURES, RIDGE, SHIFT, AnyMixture, Scope, as_mixture
 
 __all__ = [
     "Component", "Design", "Feature", "Gaussian", "Group", "LEAST_SQUARES", "Law", "MAX_FEATURES",
     "MAX_SAMPLES", "Mixture", "Model", "OPTIMAL", "Problem", "RIDGE", "SAVED", "SHIFT", "Scope",
-    "as_feature", "eigenfeatures", "feature_runs", "read_law", "read_size", "rotation",
+    "as_mixture", "eigenfeatures", "feature_runs", "read_law", "read_size", "rotation",
+    "AnyMixture", "GaussianMixture", "MIXTURES",
     "with_covariance", "Arrays", "Scaled", "Gaussians", "Table",
     "require_listable", "unlistable", "read_counts", "read_variances",
     "Data", "DataColumn", "Frozen",

@@ -82,7 +82,7 @@ class Group:
     @property
     def weight(self) -> Exact:
         """τ_j = E x_j² of the test point."""
-        return self.feature.variance if self.test is None else self.test
+        return self.feature.second_moment if self.test is None else self.test
 
     def tested_by_signal(self) -> Group:
         return Group(self.feature, self.count, ZERO, self.signal / self.count)

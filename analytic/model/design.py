@@ -15,7 +15,7 @@ from ..exact import Number, Runs, inputs
 from .features import Gaussian
 from .gaussians import MAX_FEATURES, Gaussians, read_counts, read_variances, require_listable
 from .law import Law, read_law
-from .others import Data, DataColumn, Frozen
+from .others import Data, DataColumn, Frozen, GaussianMixture
 
 MAX_SAMPLES = 10**9
 _RUNS_SHOWN = 60
@@ -29,6 +29,8 @@ def _laws(given: Sequence[Any]) -> tuple[Law, ...]:
                 read = Frozen.of if Frozen.takes(item) else read_law
                 wrapped[id(item)] = read(f"features[{index}]", item)
             laws[index] = wrapped[id(item)]
+        elif type(item) is GaussianMixture:  # the paper's laws are then drawn as the paper's
+            laws[index] = item.simplest()
     return tuple(laws)
 
 

@@ -9,15 +9,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ..errors import NoFormulaError
 from ..exact import ONE, ZERO, Exact, Number, inputs
 from ..expressions import symbolic
 from ..values import Value
-from .law import Component, Law, read_law
+from .law import Component, Law
 
 
-def _literal(number: Exact) -> str:
-    return repr(number) if repr(number).isdigit() else f'"{number}"'
+def literal(number: Exact) -> str:
+    """Python that reads back as this number."""
+    return repr(number) if repr(number).lstrip("-").isdigit() else f'"{number}"'
 
 
 class _Labelled(Law):
@@ -26,6 +26,7 @@ class _Labelled(Law):
     sigma: Any
     mu: Any
     noise_variance: Any
+    is_symmetric = True
 
     def draw(self, rng: np.random.Generator, shape: Any) -> np.ndarray:
         labels = rng.integers(-1, 2, shape)
@@ -93,8 +94,8 @@ class Gaussian(_Labelled):
     def __repr__(self) -> str:
         root = self.variance.rational_sqrt()
         if root is None:
-            return f"Gaussian.from_variance({_literal(self.variance)})"
-        return "Gaussian()" if root == 1 else f"Gaussian({_literal(root)})"
+            return f"Gaussian.from_variance({literal(self.variance)})"
+        return "Gaussian()" if root == 1 else f"Gaussian({literal(root)})"
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -123,16 +124,8 @@ class Mixture(_Labelled):
         return self if self.mu else Gaussian(self.sigma)
 
     def __repr__(self) -> str:
-        mu = "" if self.mu == 1 else f", mu={_literal(self.mu)}"
-        return f"Mixture({_literal(self.sigma)}{mu})"
+        mu = "" if self.mu == 1 else f", mu={literal(self.mu)}"
+        return f"Mixture({literal(self.sigma)}{mu})"
 
 
 Feature: TypeAlias = Gaussian | Mixture
-
-
-def as_feature(name: str, thing: object) -> Feature:
-    """For the formulas of one feature that know the paper's laws alone."""
-    law: Any = read_law(name, thing)
-    if not (law.is_a(Gaussian) or law.is_a(Mixture)):
-        raise NoFormulaError(f"this formula cannot handle the law {law!r}")
-    return law

@@ -26,8 +26,12 @@ SAVED: dict[str, type[Law]] = {}
 class Law(ABC):
     """The law of a column's iid entries: immutable, hashable, and zero or with a density."""
 
-    variance: Any  # an Exact, as a field or a property
+    variance: Any  # about the mean: an Exact, as a field or a property
     mean: Exact = ZERO
+
+    @property
+    def second_moment(self) -> Exact:
+        return self.variance + self.mean**2 if self.mean else self.variance
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, shape: Any) -> np.ndarray:
@@ -37,9 +41,10 @@ class Law(ABC):
     components: tuple[Component, ...] = ()  # of a finite mixture of Gaussians
     saved_as: ClassVar[str] = ""
     is_zero = False  # every entry is 0, so it does not count towards the threshold
+    is_symmetric = False  # whether b and −b are known to have one law
     along_eigenvector = False  # set on the features that a covariance was rotated to
 
-    def parameters(self) -> dict[str, str]:
+    def parameters(self) -> dict[str, Any]:
         """The saved form, as exact strings. By default they are a dataclass's fields."""
         return {each.name: str(getattr(self, each.name)) for each in fields(self)}  # type: ignore[arg-type]
 
@@ -56,7 +61,8 @@ class Law(ABC):
         return isinstance(self, kind) and (kind is Law or type(self).draw is kind.draw)
 
     def __init_subclass__(cls) -> None:
-        for extra in {"saved_as", "components"} - vars(cls).keys() if "draw" in vars(cls) else ():
+        extras = {"saved_as", "components", "is_symmetric"}
+        for extra in extras - vars(cls).keys() if "draw" in vars(cls) else ():
             setattr(cls, extra, getattr(Law, extra))
         if name := vars(cls).get("saved_as"):
             SAVED[name] = cls

@@ -17,7 +17,10 @@ from .design import Design
 from .features import Gaussian, Mixture
 from .gaussians import Gaussians
 from .law import Law
+from .others import GaussianMixture
 from .reading import Model
+
+_MIXED = (Mixture, GaussianMixture)
 
 
 def read_size(design: Design, d: Number | None) -> int:
@@ -25,6 +28,27 @@ def read_size(design: Design, d: Number | None) -> int:
     if size > len(design):
         raise InputError(f"d must be at most the design's {len(design)} features; got {size}")
     return size
+
+
+def _offset(
+    left_out: dict[int, Law], fitted: Sequence[Law], squares: Sequence[Exact], model: Model
+) -> Exact:
+    """The mean square of the constant that omitted features add to every response.
+
+    It acts as noise if flipping a row's signs changes no law, since the fit is linear.
+    """
+    means = {j: law.mean for j, law in left_out.items() if law.mean}
+    if model.beta is None:
+        offset = sum((mean**2 * squares[j] for j, mean in means.items()), ZERO)
+    else:
+        offset = sum((mean * model.beta[j] for j, mean in means.items()), ZERO) ** 2
+    known = all(left_out[j].components for j in means)
+    if not known or (offset and not all(law.is_symmetric for law in fitted)):
+        raise NoFormulaError(
+            "an omitted feature acts as noise only if its mean is 0, or if it is a Gaussian "
+            "mixture and the fitted features are symmetric"
+        )
+    return offset
 
 
 @dataclass(frozen=True)
@@ -38,6 +62,7 @@ class Problem:
 
     `cross` is T_jk·Eβ_jβ_k as Exact, with a zero diagonal; where there is one, each group is one
     feature. `linear` and `omitted` come from coefficients that the fit leaves at zero.
+    All other terms vanish by symmetry, unless there is a `coupling`.
     """
 
     n: int
@@ -64,9 +89,8 @@ class Problem:
         laws = [feature.simplest() for feature in features[:d]]
         fitted = [j for j, law in enumerate(laws) if not law.is_zero]
         left_out = [j for j in range(d, len(features) * model.omitted_signal) if squares[j]]
-        if any(features[j].mean for j in left_out):
-            raise NoFormulaError("an omitted feature acts as noise only if its mean is 0")
-        missed = omitted = sum((features[j].variance * squares[j] for j in left_out), ZERO)
+        offset = _offset({j: features[j] for j in left_out}, laws, squares, model)
+        missed = omitted = sum((features[j].variance * squares[j] for j in left_out), offset)
         idle, cross = [j for j, law in enumerate(laws) if law.is_zero] + left_out, None
         if model.test_covariance is not None:
             omitted = sum((squares[j] * tests[j] for j in idle), ZERO)
@@ -106,7 +130,7 @@ class Problem:
             return self.rows.arrays()
         groups = self.groups
         return Arrays(
-            Scaled.of([group.feature.variance for group in groups]),
+            Scaled.of([group.feature.second_moment for group in groups]),
             np.array([group.count for group in groups], dtype=float),
             Scaled.of([group.signal for group in groups]),
             None if groups[0].test is None else Scaled.of([group.weight for group in groups]),
@@ -123,7 +147,7 @@ class Problem:
     @cached_property
     def mixtures(self) -> tuple[Group, ...]:
         groups = () if self.rows else self.groups
-        return tuple(group for group in groups if isinstance(group.feature, Mixture))
+        return tuple(group for group in groups if isinstance(group.feature, _MIXED))
 
     @cached_property
     def gaussians(self) -> tuple[Group, ...]:
@@ -132,6 +156,42 @@ class Problem:
     @property
     def mixture_count(self) -> int:
         return sum(group.count for group in self.mixtures)
+
+    @cached_property
+    def skewed(self) -> int:
+        """How many features are not symmetric; 0 for just one, which acts as its symmetrised law.
+
+        That is so because flipping the signs of a row leaves AᵀA alone.
+        """
+        count = sum(group.count for group in self.mixtures if not group.feature.is_symmetric)
+        return count if count > 1 else 0
+
+    @cached_property
+    def uncentred(self) -> int:
+        """How many features have a mean that is not 0; again 0 for just one."""
+        count = sum(group.count for group in self.mixtures if group.feature.mean)
+        return count if count > 1 else 0
+
+    def widest(self, group: Group) -> Exact:
+        """The most that E(uᵀa)² can be for one of these columns a and a unit vector u."""
+        law = group.feature
+        return law.variance + self.n * law.mean**2 if self.skewed else law.second_moment
+
+    @property
+    def couples_signal(self) -> bool:
+        """Whether the bias has terms β_jβ_k of two features that are not symmetric."""
+        return bool(self.skewed) and self.model.beta is not None and self.needs_bias
+
+    @property
+    def coupling(self) -> str:
+        """What gives the risk terms that the formula above lacks, in words; or else empty."""
+        if not self.skewed:
+            return ""
+        if self.uncentred and not self.is_shifted:
+            return "several features whose mean is not 0"
+        if isinstance(self.model.test_covariance, Shift):
+            return "a full test covariance with several features that are not symmetric"
+        return "a fixed beta on several features that are not symmetric" * self.couples_signal
 
     @cached_property
     def is_tested(self) -> bool:

@@ -2,16 +2,22 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeAlias, cast
 
 from ..errors import NoFormulaError
+from .features import Gaussian, Mixture
 from .gaussians import Gaussians
-from .law import Law
+from .law import Law, read_law
+from .others import GaussianMixture
 from .problem import Problem
 from .reading import Model
 
 # Written out, so that no method handles a new argument before it names it.
 LEAST_SQUARES = frozenset({"noise_sd", "signal_sd", "beta", "omitted_signal", "normalized"})
 RIDGE, SHIFT = frozenset({"ridge"}), frozenset({"test_covariance"})
+
+MIXTURES = (Gaussian, Mixture, GaussianMixture)
+AnyMixture: TypeAlias = Gaussian | Mixture | GaussianMixture
 
 
 @dataclass(frozen=True)
@@ -35,3 +41,9 @@ class Scope:
     def require(self, subject: str, laws: Iterable[Law], model: Model | None = None) -> None:
         if obstacle := self.obstacle(laws, model):
             raise NoFormulaError(f"{subject} cannot handle {obstacle}")
+
+
+def as_mixture(name: str, thing: object) -> AnyMixture:
+    """For the formulas of one feature."""
+    Scope(MIXTURES).require("this formula", [law := read_law(name, thing)])
+    return cast(AnyMixture, law)

@@ -8,14 +8,14 @@ import numpy as np
 from flint import arb
 
 from ..arguments import Arguments, takes_model
+from ..errors import NoFormulaError
 from ..exact import Number, balls, inputs
 from ..model import (
     LEAST_SQUARES,
+    MIXTURES,
     RIDGE,
     SHIFT,
     Design,
-    Gaussian,
-    Mixture,
     Model,
     Problem,
     Scope,
@@ -25,7 +25,7 @@ from ..model import (
 from ..values import Value, accuracy
 from .methods import all_tested
 
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
+SCOPE = Scope(MIXTURES, LEAST_SQUARES | RIDGE | SHIFT)
 METHOD = "large-n approximation, not the risk"
 _BISECTIONS = 50
 
@@ -33,7 +33,7 @@ _BISECTIONS = 50
 def _columns(problem: Problem) -> tuple[list[arb], list[int], list[arb], list[arb]]:
     """The variances, counts, test variances and signals."""
     if (rows := problem.rows) is None:
-        each = [(g.feature.variance, g.weight, g.signal) for g in problem.groups]
+        each = [(g.feature.second_moment, g.weight, g.signal) for g in problem.groups]
         variances, tests, signals = (list(map(balls.ball, x)) for x in zip(*each, strict=True))
         return variances, [group.count for group in problem.groups], tests, signals
     variances, counts = rows.variances.balls(), rows.counts.tolist()
@@ -97,6 +97,10 @@ def _unscaled(problem: Problem, digits: int) -> Value:
 
 def _approximate(problem: Problem, count: int) -> Value:
     SCOPE.require("the large-n approximation", problem.laws, problem.model)
+    if problem.uncentred:
+        raise NoFormulaError(
+            "the large-n approximation cannot handle several features whose mean is not 0"
+        )
     return (_unscaled(problem, count) * problem.scale).labelled(METHOD, count)
 
 
@@ -112,7 +116,7 @@ def asymptotic_risk(
 
     With Σ s/(s + κ) + ridge/κ = n and f = Σ s²/(s + κ)², V ≈ Σ τs/(s + κ)²/(n − f) for the test
     variances τ, and the fit misses the share κ/(s + κ) of each coefficient. Without a penalty,
-    κ = 0 for d ≤ n. It sees only the features' variances.
+    κ = 0 for d ≤ n. It sees only the features' second moments.
     """
     model = Model.read(design, **arguments)
     size, count = read_size(design, d), inputs.digit_count(digits)

@@ -9,7 +9,7 @@ from ..errors import LimitError, warn
 from ..exact import ZERO, Exact, Number, inputs
 from ..model import Design, Model, Problem, read_size, rotation
 from ..values import Kind, Value, accuracy
-from . import dispatcher, enclosing, inequalities, penalised, proof
+from . import decoupling, dispatcher, enclosing, inequalities, penalised, proof
 from .inequalities import assemble, crude_variance, rise_bound
 from .methods import spectrum
 
@@ -47,6 +47,9 @@ def tightest_variance(problem: Problem) -> Value:
 
 def _by_inequalities(problem: Problem) -> Value:
     inequalities.SCOPE.require("the proved bounds", problem.laws, problem.model)
+    if problem.coupling:
+        lower, upper = map(tightest, decoupling.around(problem))
+        return Value.between(lower.lower, upper.upper).labelled("proved bounds")
     return assemble(problem, tightest_variance(problem) if problem.needs_variance else None)
 
 

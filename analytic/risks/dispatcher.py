@@ -10,11 +10,10 @@ from ..errors import NoFormulaError
 from ..exact import Number, inputs
 from ..model import (
     LEAST_SQUARES,
+    MIXTURES,
     RIDGE,
     SHIFT,
     Design,
-    Gaussian,
-    Mixture,
     Model,
     Problem,
     Scope,
@@ -24,10 +23,12 @@ from ..model import (
 from ..values import Value
 from .methods import METHODS
 
-_SETTLED = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
+_SETTLED = Scope(MIXTURES, LEAST_SQUARES | RIDGE | SHIFT)
 
 
 def method_for(problem: Problem) -> ModuleType | None:
+    if problem.coupling:
+        return None
     return next((m for m in METHODS if m.SCOPE.covers(problem) and m.applies(problem)), None)
 
 
@@ -48,9 +49,10 @@ def solve(problem: Problem, digits: int | None) -> Value:
     method = method_for(problem)
     if method is None:
         _SETTLED.require("the formulas", problem.laws, problem.model)
+        cause = problem.coupling or f"{problem.mixture_count} mixture(s)"
         raise NoFormulaError(
-            f"no formula is known here: n = {problem.n}, d = {problem.d}, with "
-            f"{problem.mixture_count} mixture(s). Use montecarlo.risk or analytic.risk_bounds"
+            f"no formula is known here: n = {problem.n}, d = {problem.d}, with {cause}. "
+            "Use montecarlo.risk or analytic.risk_bounds"
         )
     result = method.compute(problem, digits)
     total = problem.scale * (result + problem.omitted)

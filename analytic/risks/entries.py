@@ -11,7 +11,7 @@ from flint import arb
 
 from ..distributions import Entry, laplace
 from ..exact import balls
-from ..model import Mixture, Problem
+from ..model import Gaussian, Problem
 
 _GOAL = 36  # bits of each integral
 
@@ -65,7 +65,8 @@ class Entries:
         self.laws = [Entry(group.feature) for group in self.groups]
         self.tests = [balls.ball(group.weight) for group in self.groups]
         self.room = self.n - self.d + 1  # the dimension that the other columns leave free
-        self._total = self.total([law.variance for law in self.laws])
+        self.widths = [balls.ball(problem.widest(group)) for group in self.groups]
+        self._total, self._is_skewed = self.total(self.widths), bool(problem.skewed)
         self._trace_without = self.trace(self.ridge, without=1)
 
     def total(self, each: Sequence[arb]) -> arb:
@@ -83,15 +84,22 @@ class Entries:
         return least(self.n * best)
 
     def _is_mixture(self, j: int) -> bool:
-        return isinstance(self.groups[j].feature, Mixture)
+        return not isinstance(self.groups[j].feature, Gaussian)
+
+    def _excess(self, j: int) -> arb:
+        """How far E b⁴/s² lies above a Gaussian's 3, if it does."""
+        if not self._is_mixture(j):
+            return arb(0)
+        _, (second, fourth) = self.laws[j].tilted(arb(0), 2)
+        return max(arb(0), (fourth / second**2 - 3).upper())
 
     def _damping(self, j: int) -> arb:
         """λ plus the other features' variances."""
         if not self._is_mixture(j):
-            return (self._total - self.laws[j].variance + self.ridge).upper()
+            return (self._total - self.widths[j] + self.ridge).upper()
         # Without subtracting: a rare event lives far below the mixture's own variance.
-        pairs = enumerate(zip(self.groups, self.laws, strict=True))
-        return (self.ridge + sum((g.count - (k == j)) * x.variance for k, (g, x) in pairs)).upper()
+        pairs = enumerate(zip(self.groups, self.widths, strict=True))
+        return (self.ridge + sum((g.count - (k == j)) * x for k, (g, x) in pairs)).upper()
 
     def _inverse(self, j: int) -> arb:
         """At least E(AᵀA + λ)⁻¹_jj."""
@@ -103,14 +111,14 @@ class Entries:
         if self.room > 2:  # the Gaussians then cost a known factor, and need no pivots
             pivots = self.mixture_count - 1
             gain = arb(self.n - pivots - 2) / (self.room - 2)
-        length, shrunk = self.n - pivots, Entry(self.groups[j].feature)
-        if pivots:
-            shrunk.spacing /= 4 * (1 + pivots * length)
-        return least(gain * _column_mean(shrunk, length, 0, 1, gain * self.ridge))
+        length = self.n - pivots
+        shrunk = Entry.beside(self.groups[j].feature, pivots, length)
+        return least(gain * sum(_column_mean(x, length, 0, 1, gain * self.ridge) for x in shrunk))
 
     def _share(self, j: int) -> Share:
-        s, inverse = self.laws[j].variance, self._inverse(j)
-        rest, reach = 2 * s + self._damping(j), s * self._trace_without
+        s, inverse = self.laws[j].square, self._inverse(j)
+        rest = (2 + self._excess(j)) * s + self._damping(j)
+        reach = self.widths[j] * self._trace_without
         high = least(arb(1), rest / (rest + self.n * s), self.ridge * inverse)
         spread = least(arb(1) / 4, high, reach / (1 + reach))
         return Share(greatest(1 / (1 + reach)), high, spread)
@@ -137,7 +145,7 @@ class Entries:
     def least_noise(self, j: int) -> arb:
         """At most E‖Ga_j‖²."""
         law, n, damping = self.laws[j], self.n, self._damping(j)
-        own = n * law.variance / ((n + 2) * law.variance + damping) ** 2
+        own = n * law.square / ((n + 2 + self._excess(j)) * law.square + damping) ** 2
         if self._is_mixture(j):
             own = greatest(own, _column_mean(law, n, 1, 2, damping))
         return greatest(own, self._free_noise(j) if self.room > 0 and self.ridge > 0 else own)
@@ -145,11 +153,13 @@ class Entries:
     def _free_noise(self, j: int) -> arb:
         """The same, from the column's part outside the span of the others."""
         law, n, room = self.laws[j], self.n, self.room
-        s, others = law.variance, least(self._share_sum - self.shares[j].high)
+        s, others = law.square, least(self._share_sum - self.shares[j].high)
         shift = self.ridge / s + others
-        usual = room / (s * (room + 2 + shift) ** 2)
+        usual = room / (s * (room + 2 + shift + self._excess(j) * (1 + others / room)) ** 2)
         if not self._is_mixture(j):
             return greatest(usual, _peaked_chi2(room, shift) / s)
+        if self._is_skewed:  # both bounds flip signs
+            return arb(0)
         length, third = n - self.mixture_count + 1, arb(1) / 3
         root = (arb(room) / 2).rising(third) / (arb(length) / 2).rising(third)  # E Beta^⅓
         kept = (room + others) / n

@@ -8,13 +8,23 @@ from flint import arb
 
 from .. import progress
 from ..distributions import Entry, laplace
+from ..errors import NoFormulaError
 from ..exact import Exact, balls
-from ..model import LEAST_SQUARES, RIDGE, SHIFT, Feature, Gaussian, Group, Mixture, Problem, Scope
+from ..model import (
+    LEAST_SQUARES,
+    MIXTURES,
+    RIDGE,
+    SHIFT,
+    AnyMixture,
+    Group,
+    Problem,
+    Scope,
+)
 from ..values import Value, accuracy
 from . import penalised
 from .methods import alone, with_gaussians
 
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
+SCOPE = Scope(MIXTURES, LEAST_SQUARES | RIDGE | SHIFT)
 _DIGITS = 10
 _BITS = 96
 
@@ -36,10 +46,12 @@ def _under(problem: Problem) -> Value:
     n, r = problem.n, problem.mixture_count - 1
     total = Value.between(0, 0)
     for group in progress.track(problem.mixtures, "bounds"):
-        lower = max(alone(group.feature, n, _DIGITS).lower, (Value(1) / (n - r)).lower)
-        upper = alone(group.feature, n - r, _DIGITS, 4 * (1 + r * (n - r)))
-        share = 1 if group.test is None else group.test / group.feature.variance
-        total += group.count * share * Value.between(lower, upper)
+        law, s = group.feature, group.feature.second_moment
+        # The other columns take their share of a mean only if they are symmetric.
+        distance = (n - r) * s + r * law.mean**2 * bool(problem.skewed)
+        lower = max(alone(law, n, _DIGITS).lower, Value(s / distance).lower)
+        upper = alone(law, n - r, _DIGITS, r)
+        total += group.count * group.weight / s * Value.between(lower, upper)
     return with_gaussians(total, problem)
 
 
@@ -61,7 +73,7 @@ def trace_moment_bound(groups: Sequence[Group], n: int, power: int) -> Value:
 
 
 def _largest_variance(groups: Sequence[Group]) -> arb:
-    return max(Entry(group.feature).variance.upper() for group in groups)
+    return max(Entry(group.feature).square.upper() for group in groups)
 
 
 def rise_bound(groups: Sequence[Group], n: int, variance: Exact) -> Value:
@@ -72,12 +84,12 @@ def rise_bound(groups: Sequence[Group], n: int, variance: Exact) -> Value:
 
 
 @lru_cache(maxsize=4096)
-def own_term(feature: Feature, n: int, others: Value) -> Value:
+def own_term(feature: AnyMixture, n: int, others: Value) -> Value:
     """s·E[R/(R + S)²], where R = ‖b‖² and S is the upper end of `others`."""
 
     def enclose(goal: int) -> arb:
         entry, rest = Entry(feature), balls.from_raw(others.upper._mpf_)
-        return entry.variance * laplace.negative_moment(
+        return entry.square * laplace.negative_moment(
             lambda t: (-t * rest).exp() * entry.column(t, n, 1),
             arb(2),
             goal,
@@ -94,7 +106,7 @@ def _over(problem: Problem) -> Value:
     n, groups = problem.n, problem.groups
     with balls.precision(_BITS):
         upper = _value(_largest_variance(groups) * _trace_bound(groups, n, 1))
-        variances = [Entry(group.feature).variance for group in groups]
+        variances = [balls.ball(problem.widest(group)) for group in groups]
         own = Value(0)
         for group in progress.track(problem.mixtures, "bounds"):
             pairs = zip(groups, variances, strict=True)
@@ -107,7 +119,7 @@ def _bias(problem: Problem) -> Value:
     """For d > n. The diagonal of the null-space projector lies in [0, 1] and sums to d − n."""
     n, groups = problem.n, problem.groups
     with balls.precision(_BITS):
-        variances = [Entry(group.feature).variance for group in groups]
+        variances = [Entry(group.feature).square for group in groups]
         ranked = sorted(
             zip(variances, (g.count for g in groups), strict=True), key=lambda p: p[0].mid()
         )
@@ -126,7 +138,8 @@ def _bias(problem: Problem) -> Value:
         )
         upper = upper.min(sum(signals) * _largest_variance(groups))
         if trace.is_finite():
-            shares = (b / (1 + s * trace) for b, s in zip(signals, variances, strict=True))
+            widths = (balls.ball(problem.widest(group)) for group in groups)
+            shares = (b / (1 + s * trace) for b, s in zip(signals, widths, strict=True))
             lower = lower.max(min(s.lower() for s in variances) * sum(shares))
         return Value.between(max(_value(lower).lower, 0), _value(upper))
 
@@ -152,4 +165,6 @@ def assemble(problem: Problem, variance: Value | None) -> Value:
 def crude(problem: Problem) -> Value:
     """Bounds on a finite risk that rest on inequalities alone."""
     SCOPE.require("the proved bounds", problem.laws, problem.model)
+    if problem.coupling:
+        raise NoFormulaError(f"these inequalities cannot handle {problem.coupling}")
     return assemble(problem, crude_variance(problem) if problem.needs_variance else None)

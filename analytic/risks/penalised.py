@@ -31,7 +31,7 @@ def variance(problem: Problem) -> Ends:
         weight = groups[j].count * entries.tests[j]
         lower += weight * entries.least_noise(j)
         upper += weight * entries.most_noise(j)
-        ratios += groups[j].count * entries.laws[j].variance / entries.tests[j]
+        ratios += groups[j].count * entries.laws[j].square / entries.tests[j]
     unseen = problem.d - sum(groups[j].count for j in seen)
     used = greatest(problem.n - unseen - _lost(entries))
     whole = _top(entries) * entries.trace(entries.ridge)
@@ -61,7 +61,7 @@ def _diagonal(problem: Problem, entries: Entries) -> Ends:
     for j in progress.track([j for j, group in enumerate(groups) if group.signal], "bounds"):
         signal, test, share = balls.ball(groups[j].signal), entries.tests[j], entries.shares[j]
         square = entries.square(j)
-        row = greatest(square, 1 / (1 + entries.laws[j].variance * trace))
+        row = greatest(square, 1 / (1 + entries.widths[j] * trace))
         lower += signal * ((test - bottom) * square + bottom * row)
         upper += signal * (test * share.high + (top - test) * share.spread)
     means = [group.signal / group.count for group in groups]

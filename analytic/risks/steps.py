@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 
-from ..model import LEAST_SQUARES, Gaussian, Law, Mixture, Problem, Scope
+from ..model import LEAST_SQUARES, MIXTURES, Law, Problem, Scope
 from ..values import Value
 from . import bounds, inequalities, penalised
 
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
+SCOPE = Scope(MIXTURES, LEAST_SQUARES)
 
 
 def _laws(problem: Problem) -> Counter[Law]:
@@ -44,7 +44,7 @@ def linked_step(before: Problem, after: Problem, risk: Value) -> Value | None:
 
 def bounded_step(before: Problem, after: Problem) -> Value | None:
     """An upper bound on the step that a Gaussian feature makes for d > n, without signal."""
-    plain = not (after.needs_bias or before.omitted) and after.needs_variance
+    plain = not (after.needs_bias or before.omitted) and after.needs_variance and not after.coupling
     if not plain or before.d <= before.n + 1 or not _adds_gaussian(before, after):
         return None
     counts = {group.feature: group.count for group in before.gaussians}

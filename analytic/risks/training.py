@@ -8,15 +8,15 @@ from dataclasses import replace
 from typing import Unpack
 
 from ..arguments import Arguments, takes_model
+from ..errors import NoFormulaError
 from ..exact import ONE, ZERO, Number, inputs
 from ..model import (
     LEAST_SQUARES,
+    MIXTURES,
     RIDGE,
     SHIFT,
     Design,
-    Gaussian,
     Group,
-    Mixture,
     Model,
     Problem,
     Scope,
@@ -25,7 +25,7 @@ from ..values import Value
 from .dispatcher import by_formula, method_for, solve
 from .methods import one_sample, spectrum
 
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
+SCOPE = Scope(MIXTURES, LEAST_SQUARES | RIDGE | SHIFT)
 
 
 def _squared_trace(problem: Problem, digits: int | None) -> Value:
@@ -44,6 +44,11 @@ def residual(problem: Problem, digits: int | None) -> Value:
     n, total, method = problem.n, Value(0), "closed form"
     if not (problem.ridge and problem.d):
         total += problem.noise * max(0, n - problem.d)
+    elif problem.couples_signal:
+        raise NoFormulaError(
+            "the training error has no formula for a fixed beta on several features that are not "
+            "symmetric"
+        )
     else:
         signal = problem.tested_by_signal()
         total += Value(problem.ridge**2) * solve(signal, digits)

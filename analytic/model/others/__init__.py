@@ -2,5 +2,6 @@
 
 from .data import Data, DataColumn
 from .frozen import Frozen
+from .gaussian_mixture import GaussianMixture
 
-__all__ = ["Data", "DataColumn", "Frozen"]
+__all__ = ["Data", "DataColumn", "Frozen", "GaussianMixture"]

@@ -18,7 +18,9 @@ def applies(problem: Problem) -> bool:
 
 def tested(groups: Sequence[Group]) -> Exact:
     """Σ τ_j/s_j, which is the count of features unless the test point has another law."""
-    shares = (g.count if g.test is None else g.count * g.test / g.feature.variance for g in groups)
+    shares = (
+        g.count if g.test is None else g.count * g.test / g.feature.second_moment for g in groups
+    )
     return ZERO + sum(shares)
 
 

@@ -1,14 +1,14 @@
-"""One feature of either law with a penalty, where the fit is bᵀy/(R + λ) with R = ‖b‖²."""
+"""One feature of any mixture with a penalty, where the fit is bᵀy/(R + λ) with R = ‖b‖²."""
 
 from flint import arb
 
 from ...distributions import Entry, laplace
 from ...exact import balls, inputs
-from ...model import LEAST_SQUARES, RIDGE, SHIFT, Gaussian, Mixture, Problem, Scope
+from ...model import LEAST_SQUARES, MIXTURES, RIDGE, SHIFT, Problem, Scope
 from ...values import Value, accuracy
 
 NAME, PROVED = "integral over one column", True
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
+SCOPE = Scope(MIXTURES, LEAST_SQUARES | RIDGE | SHIFT)
 
 
 def applies(problem: Problem) -> bool:
@@ -25,7 +25,7 @@ def compute(problem: Problem, digits: int | None) -> Value:
         def mean(order: int, power: int) -> arb:
             """E[R^order/(R + λ)^power]."""
             return laplace.penalised_moment(
-                lambda t: entry.column(t, problem.n, order), power, ridge, goal
+                lambda t: entry.column(t, problem.n, order), power, ridge, goal, entry.cost
             )
 
         total = arb(0)

@@ -8,11 +8,11 @@ from flint import arb
 
 from ...distributions import Entry, laplace
 from ...exact import balls, inputs
-from ...model import LEAST_SQUARES, Gaussian, Group, Mixture, Problem, Scope
+from ...model import LEAST_SQUARES, MIXTURES, Gaussian, Group, Problem, Scope
 from ...values import Value, accuracy
 
 NAME, PROVED = "integral over one feature on equal Gaussians", True
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES)
+SCOPE = Scope(MIXTURES, LEAST_SQUARES)
 
 
 def _split(problem: Problem) -> tuple[Group, Group]:
@@ -35,7 +35,7 @@ def compute(problem: Problem, digits: int | None) -> Value:
     def enclose(goal: int) -> arb:
         unit = balls.ball(base.feature.variance)
         entry = Entry(new.feature, unit)
-        s = entry.variance
+        s = entry.square
 
         def mean(x_power: int, r_power: int) -> arb:
             """E[X^x_power·R^r_power/(X + R)²]."""
@@ -48,7 +48,7 @@ def compute(problem: Problem, digits: int | None) -> Value:
             decay = arb(nu + n) / 2 + x_power + r_power
             slack = nu + 4 + (n + 2) * entry.slack
             return laplace.negative_moment(
-                transform, arb(2), goal, decay=decay, slack=slack, terms=4
+                transform, arb(2), goal, decay=decay, slack=slack, terms=4 * entry.cost
             )
 
         total = arb(0)

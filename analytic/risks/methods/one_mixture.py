@@ -4,12 +4,12 @@ from functools import lru_cache
 
 from ...distributions import Entry, norms
 from ...exact import Exact, inputs
-from ...model import LEAST_SQUARES, SHIFT, Feature, Gaussian, Mixture, Problem, Scope
+from ...model import LEAST_SQUARES, MIXTURES, SHIFT, AnyMixture, Problem, Scope
 from ...values import Value, accuracy
 from .isotropic import tested
 
 NAME, PROVED = "integral over one mixture", True
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | SHIFT)
+SCOPE = Scope(MIXTURES, LEAST_SQUARES | SHIFT)
 
 
 def applies(problem: Problem) -> bool:
@@ -23,13 +23,12 @@ def with_gaussians(mixtures_alone: Value, problem: Problem) -> Value:
 
 
 @lru_cache(maxsize=4096)
-def alone(feature: Feature, n: int, digits: int, shrink: int = 1) -> Value:
-    """s·E[1/‖b‖²], where b's label spacing μ² is first divided by `shrink`."""
+def alone(feature: AnyMixture, n: int, digits: int, pivots: int = 0) -> Value:
+    """s·E[1/‖b‖²]; or at least s·E[1/dist²] of a longer column from `pivots` others."""
 
     def enclose(goal: int) -> object:
-        entry = Entry(feature)
-        entry.spacing /= shrink
-        return entry.variance * norms.moment_ball(entry, n, Exact(-1), goal)
+        entries = Entry.beside(feature, pivots, n)
+        return sum(x.square * norms.moment_ball(x, n, Exact(-1), goal) for x in entries)
 
     return accuracy.certify(enclose, digits, NAME)
 

@@ -12,11 +12,11 @@ from flint import arb, arb_mat
 from ...distributions import Entry, laplace
 from ...errors import LimitError
 from ...exact import ONE, ZERO, Exact, balls, inputs
-from ...model import LEAST_SQUARES, RIDGE, SHIFT, Gaussian, Mixture, Problem, Scope
+from ...model import LEAST_SQUARES, MIXTURES, RIDGE, SHIFT, Problem, Scope
 from ...values import Value, accuracy
 
 NAME, PROVED = "integral over one sample", True
-SCOPE = Scope((Gaussian, Mixture), LEAST_SQUARES | RIDGE | SHIFT)
+SCOPE = Scope(MIXTURES, LEAST_SQUARES | RIDGE | SHIFT)
 _MANY_GROUPS, _FEWER_DIGITS = 200, 12
 
 
@@ -40,16 +40,16 @@ class _Row:
         self.entries, self.counts = [Entry(g.feature) for g in groups], [g.count for g in groups]
         self.signals = [balls.ball(group.signal) for group in groups]
         self.tests = [
-            entry.variance if group.test is None else balls.ball(group.test)
+            entry.square if group.test is None else balls.ball(group.test)
             for entry, group in zip(self.entries, groups, strict=True)
         ]
 
     def _tilted(self, t: arb, order: int) -> tuple[arb, list[list[arb]]]:
         weight, means = arb(1), []
         for entry, copies in zip(self.entries, self.counts, strict=True):
-            mass, *moments = entry.moments(t, order)
-            weight *= mass**copies
-            means.append([moment / mass for moment in moments])
+            mass, moments = entry.tilted(t, order)
+            weight *= laplace.raised(mass, copies)
+            means.append(moments)
         return weight, means
 
     def mass(self, t: arb) -> arb:
@@ -118,11 +118,12 @@ def compute(problem: Problem, digits: int | None, *, squared_trace: bool = False
                 f"at n = 1 this integral would take too long with over {most:,} distinct features; "
                 "ask for fewer digits, or merge close variances with counts="
             )
-        groups, row, total = problem.groups, _Row(problem), arb(0)
+        row, total = _Row(problem), arb(0)
         slack = sum((c + 4) * entry.slack for c, entry in zip(row.counts, row.entries, strict=True))
+        cost = sum(entry.cost for entry in row.entries)
         parts = [(ONE, row.mass, 1, 2)] if squared_trace else _parts(problem, row)
         for factor, transform, order, power in parts:
-            decay, terms = arb(problem.d) / 2 + order, 4 * order * len(groups)
+            decay, terms = arb(problem.d) / 2 + order, 4 * order * cost
             if problem.ridge:
                 mean = laplace.penalised_moment(transform, power, row.ridge, goal, terms)
             else:
