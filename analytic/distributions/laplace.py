@@ -38,14 +38,13 @@ def whole_chi2_moment(df: Any, order: int, nc: Any, scale: Any) -> Any:
 
 
 def moment_of_sum(moments: Sequence[Any], n: int) -> Any:
-    """The highest moment of a sum of n iid terms, from a term's moments 1, E x, E x², ..."""
-    sums = [moments[0]]
-    for j in range(1, len(moments)):
-        terms = (
-            (n * math.comb(j - 1, i - 1) - math.comb(j - 1, i)) * moments[i] * sums[j - i]
-            for i in range(1, j + 1)
-        )
-        sums.append(sum(terms))
+    """The highest moment of a sum of n iid terms, from a term's moments of order 1, 2, ..."""
+    sums: list[Any] = []
+    for j, moment in enumerate(moments):
+        total = n * moment
+        for i in range(j):
+            total += (n * math.comb(j, i) - math.comb(j, i + 1)) * moments[i] * sums[j - 1 - i]
+        sums.append(total)
     return sums[-1]
 
 
@@ -79,21 +78,27 @@ class Entry:
     def __init__(
         self, feature: AnyMixture, unit: arb | int = 1, folded: Folded | None = None
     ) -> None:
-        self.noise = self.square = balls.ball(feature.noise_variance) / unit
+        least = feature.noise_variance
+        self.noise = self.square = balls.ball(least) / unit
         # For each σ²: it, the weight at 0, and the other components' weights and squared means.
-        self.widths: list[tuple[arb, arb, list[tuple[arb, arb]]]]
+        self.widths: list[tuple[arb, arb, list[tuple[arb, arb]]]] = [(self.noise, _UNIT, [])]
+        self.odds = ZERO  # against the component at 0, if there is but one other, of its width
         if isinstance(feature, Gaussian):  # quickly, since a spectrum has thousands
-            self.widths = [(self.noise, arb(1), [])]
-        else:
-            self.square = balls.ball(feature.second_moment) / unit
-            self.widths = [
-                (
-                    balls.ball(variance) / unit,
-                    balls.ball(weights.get(ZERO, ZERO)),
-                    [(balls.ball(w), balls.ball(x) / unit) for x, w in weights.items() if x],
-                )
-                for variance, weights in (folded or _folded(feature)).items()
-            ]
+            return
+        for variance, weights in (own := _folded(feature)).items():
+            for square, weight in weights.items():
+                self.square += balls.ball(weight * (variance - least + square)) / unit
+        self.widths = [
+            (
+                balls.ball(variance) / unit,
+                balls.ball(weights.get(ZERO, ZERO)),
+                [(balls.ball(w), balls.ball(x) / unit) for x, w in weights.items() if x],
+            )
+            for variance, weights in (folded or own).items()
+        ]
+        weights, *others = (folded or own).values()
+        if not others and len(weights) == 2 and ZERO in weights:
+            self.odds = 1 / weights[ZERO] - 1
 
     @classmethod
     def beside(cls, feature: AnyMixture, pivots: int, length: int) -> list[Entry]:
@@ -140,7 +145,9 @@ class Entry:
         return total
 
     def tilted(self, t: arb, order: int) -> tuple[arb, list[arb]]:
-        """φ(t), and E[b^2j exp(−tb²)]/φ(t) for j = 1, ..., order. The tilted law is a mixture."""
+        """φ(t), and E[b^2j exp(−tb²)]/φ(t) for 1 ≤ j ≤ order. The tilted law is a mixture."""
+        if not order:
+            return self.laplace(t), []
         mass, parts = _NOTHING, list[tuple[arb, Any, arb]]()
         for noise, middle, sides in self.widths:
             q = _UNIT + (t + t) * noise
@@ -151,23 +158,20 @@ class Entry:
                 shift = spacing / q
                 parts.append((share := weight * root * (-t * shift).exp(), shift / q, narrowed))
                 mass += share
-        means = []
-        for j in range(1, order + 1):
-            if mass > _NOTHING:
-                total = _NOTHING
-                for share, shift, noise in parts:
-                    total += share * whole_chi2_moment(1, j, shift, noise)
-                means.append(total / mass)
-            else:  # with no component at 0, φ can be too small for a digit; a mean lies in the hull
-                means.append(reduce(arb.union, (whole_chi2_moment(1, j, *x[1:]) for x in parts)))
-        return mass, means
+        if not mass > _NOTHING:  # with no component at 0 it can lose all digits: take the hull
+            each = ([whole_chi2_moment(1, j + 1, *x[1:]) for x in parts] for j in range(order))
+            return mass, [reduce(arb.union, moments) for moments in each]
+        totals = [_NOTHING] * order
+        for share, shift, noise in parts:
+            totals[0] += share * (shift + noise)
+            for j in range(1, order):
+                totals[j] += share * whole_chi2_moment(1, j + 1, shift, noise)
+        return mass, [total / mass for total in totals]
 
     def column(self, t: arb, n: int, order: int) -> arb:
         """E[R^order exp(−tR)] for R = b_1² + ... + b_n²."""
-        if not order:
-            return raised(self.laplace(t), n)
         mass, means = self.tilted(t, order)
-        return raised(mass, n) * moment_of_sum([_UNIT, *means], n)
+        return raised(mass, n) * moment_of_sum(means, n) if order else raised(mass, n)
 
 
 def _step(a: float, goal: int) -> tuple[float, float]:

@@ -18,12 +18,12 @@ _MAX_SUM_WORK = 6e7
 
 def by_sum(entry: Entry, n: int, order: Exact, goal: int) -> arb:
     """σ^2r Σ_k P(k)·E[χ²(n, kμ²/σ²)^r], where k labels are not zero, for one σ and one μ²."""
-    ((noise, middle, ((side, spacing),)),) = entry.widths
-    weight, odds, ratio, total = middle**n, side / middle, spacing / noise, arb(0)
+    ((noise, _, ((_, spacing),)),), odds = entry.widths, balls.ball(entry.odds)
+    weight, ratio, total = (1 + odds) ** -n, spacing / noise, arb(0)
     moment = chi2.moment_in_nc(arb(n), order, goal)
     for k in progress.track(range(n + 1), "summing over labels"):
         total += weight * moment(k * ratio)
-        weight = weight * odds * (n - k) / (k + 1)
+        weight = weight * (odds * (n - k)) / (k + 1)
     return total * noise ** balls.ball(order)
 
 
@@ -49,12 +49,12 @@ def _sum_work(n: int, log_ratio: float, goal: int) -> float:
 
 
 def _prefers_sum(entry: Entry, n: int, order: Exact, goal: int) -> bool:
-    (noise, middle, sides), *others = entry.widths
-    if others or len(sides) != 1 or middle.is_zero():
+    if not entry.odds:
         return False
+    ((noise, _, ((_, spacing),)),) = entry.widths
     m = 0 if order < 0 else int(order) + 1
     integral = laplace.work(float(m - order), goal, (1 + m) ** 2)
-    log_ratio = float((sides[0][1] / noise).log().mid())
+    log_ratio = float((spacing / noise).log().mid())
     return _sum_work(n, log_ratio, goal) < min(integral, _MAX_SUM_WORK)
 
 
@@ -96,8 +96,10 @@ def norm_moment(feature: Law, n: Number, order: Number = -1, *, digits: int | No
         scale = Value(law.variance).labelled("given", count + 1) ** r
         return accuracy.deliver(scale * chi2.chi2_moment(n, r), digits, "closed form")
     if r.is_integer and r >= 0:
-        moments = [whole_moment(law, 2 * j) for j in range(int(r) + 1)]
-        return accuracy.deliver(Value(laplace.moment_of_sum(moments, n)), digits, "closed form")
+        moments = [whole_moment(law, 2 * j) for j in range(1, int(r) + 1)]
+        return accuracy.deliver(
+            Value(laplace.moment_of_sum(moments, n) if r else 1), digits, "closed form"
+        )
     with balls.precision(53):
         summed = _prefers_sum(Entry(law), n, r, balls.bits_for(count))
     method, name = (by_sum, "sum over labels") if summed else (by_integral, "Laplace integral")

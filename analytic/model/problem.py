@@ -42,11 +42,11 @@ def _offset(
         offset = sum((mean**2 * squares[j] for j, mean in means.items()), ZERO)
     else:
         offset = sum((mean * model.beta[j] for j, mean in means.items()), ZERO) ** 2
-    known = all(left_out[j].components for j in means)
+    known = all(left_out[j].is_a(GaussianMixture) for j in means)
     if not known or (offset and not all(law.is_symmetric for law in fitted)):
         raise NoFormulaError(
-            "an omitted feature acts as noise only if its mean is 0, or if it is a Gaussian "
-            "mixture and the fitted features are symmetric"
+            "an omitted feature acts as noise only if its mean is 0, or if it is a "
+            "GaussianMixture and the fitted features are symmetric"
         )
     return offset
 

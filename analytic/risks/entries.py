@@ -105,15 +105,17 @@ class Entries:
         """At least E(AᵀA + λ)⁻¹_jj."""
         if self.room < 1:
             return arb.pos_inf()
+        by_noise = inverse_chi2(self.room, self.laws[j].noise, self.ridge)
         if not (self._is_mixture(j) and self.ridge > 0):
-            return inverse_chi2(self.room, self.laws[j].noise, self.ridge)
+            return by_noise
         pivots, gain = self.d - 1, arb(1)
         if self.room > 2:  # the Gaussians then cost a known factor, and need no pivots
             pivots = self.mixture_count - 1
             gain = arb(self.n - pivots - 2) / (self.room - 2)
         length = self.n - pivots
         shrunk = Entry.beside(self.groups[j].feature, pivots, length)
-        return least(gain * sum(_column_mean(x, length, 0, 1, gain * self.ridge) for x in shrunk))
+        mean = sum(_column_mean(x, length, 0, 1, gain * self.ridge) for x in shrunk)
+        return least(by_noise, gain * mean)
 
     def _share(self, j: int) -> Share:
         s, inverse = self.laws[j].square, self._inverse(j)

@@ -50,7 +50,8 @@ def _under(problem: Problem) -> Value:
         # The other columns take their share of a mean only if they are symmetric.
         distance = (n - r) * s + r * law.mean**2 * bool(problem.skewed)
         lower = max(alone(law, n, _DIGITS).lower, Value(s / distance).lower)
-        upper = alone(law, n - r, _DIGITS, r)
+        by_noise = Value(s / (law.noise_variance * (n - r - 2)))
+        upper = min(alone(law, n - r, _DIGITS, r).upper, by_noise.upper)
         total += group.count * group.weight / s * Value.between(lower, upper)
     return with_gaussians(total, problem)
 

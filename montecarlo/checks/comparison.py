@@ -112,6 +112,7 @@ def crosscheck(
     call = inspect.signature(function).bind(*args, **kwargs)
     call.apply_defaults()
     arguments = {k: v for k, v in call.arguments.items() if k not in ("digits", "check_hypotheses")}
+    arguments = {k: v.simplest() if isinstance(v, Law) else v for k, v in arguments.items()}
     if unknown := twin.scope.obstacle(x for x in arguments.values() if isinstance(x, Law)):
         return Comparison(prediction, None, twin.relation, None, f"no twin handles {unknown}")
     try:

@@ -9,12 +9,15 @@ from numpy.random import Generator
 
 from analytic import Value
 from analytic.exact import inputs
-from analytic.model import Feature
+from analytic.model import AnyMixture
 
 from ..engine import Settings
+from .labels import Counts, shapes
 from .means import Unchecked, as_float, mean_of, need_finite_variance
 
 _QUANTILE_DRAWS = 20_000
+_BEND = 5  # the most for the ratio of the spacings on the two sides of a sample quantile
+_FAR = 10_000  # in σ: so far that no ratio of two σ makes up for it
 
 
 def _chi2(rng: Generator, df: float, nc: float, count: int) -> np.ndarray:
@@ -50,40 +53,51 @@ def _chance(settings: Settings, event: Callable[[Generator, int], np.ndarray]) -
     )
 
 
-def _shape(feature: Feature) -> tuple[float, float]:
-    return as_float(feature.sigma), as_float(feature.mu)
+def _gaps(feature: AnyMixture, x: Any) -> np.ndarray:
+    """Each component's (mean − x)/σ, formed so that narrow noise survives."""
+    gaps = [(Value(m) - x) / Value(v).sqrt() for _, m, v in feature.components]
+    return np.array([float(max(-_FAR, min(gap.value, _FAR))) for gap in gaps])
 
 
-def entries_of(rng: Generator, feature: Feature, count: Any) -> np.ndarray:
-    _shape(feature)
-    return feature.draw(rng, count)
+def _standardised(rng: Generator, gaps: np.ndarray, logs: np.ndarray, count: int) -> np.ndarray:
+    """(b − x)/σ, from components whose chances are in proportion to exp(logs)."""
+    chances = np.exp(logs - logs.max())
+    return rng.choice(gaps, count, p=chances / chances.sum()) + rng.standard_normal(count)
 
 
-def _standardised(rng: Generator, feature: Feature, x: Any, count: int) -> np.ndarray:
-    """(b − x)/σ, formed so that narrow noise survives."""
-    gaps = [(Value(u * feature.mu) - x) / feature.sigma for u in (-1, 0, 1)]
-    centres = np.array([float(max(-100, min(gap.value, 100))) for gap in gaps])
-    return rng.choice(centres, count) + rng.standard_normal(count)
-
-
-def pdf(settings: Settings, feature: Feature, x: Any) -> Value:
+def pdf(settings: Settings, feature: AnyMixture, x: Any) -> Value:
+    """A component is drawn in proportion to weight/σ, so that every hit counts alike."""
     window = 0.04  # in σ: its bias is far below the standard error
-    share = _chance(settings, lambda rng, n: abs(_standardised(rng, feature, x, n)) < window)
-    return share / (2 * window) / feature.sigma
+    heights = [Value(w) / Value(v).sqrt() for w, _, v in feature.components]
+    gaps = _gaps(feature, x)
+    logs = np.array([w.log() - v.log() / 2 for w, _, v in feature.components])
+    reach = logs - gaps**2 / 2
+    near = np.flatnonzero(reach > reach.max() - 20)  # a far, narrow one would take all the draws
+    share = _chance(
+        settings, lambda rng, n: abs(_standardised(rng, gaps[near], logs[near], n)) < window
+    )
+    return share / (2 * window) * sum(heights[i] for i in near)
 
 
-def cdf(settings: Settings, feature: Feature, x: Any) -> Value:
-    return _chance(settings, lambda rng, count: _standardised(rng, feature, x, count) <= 0)
+def cdf(settings: Settings, feature: AnyMixture, x: Any) -> Value:
+    gaps, logs = _gaps(feature, x), np.array([w.log() for w, _, _ in feature.components])
+    return _chance(settings, lambda rng, count: _standardised(rng, gaps, logs, count) <= 0)
 
 
 def _order_statistic(
-    settings: Settings, feature: Feature, rank: Callable[[Generator], int]
+    settings: Settings, feature: AnyMixture, rank: Callable[[Generator], int]
 ) -> Value:
+    shapes(feature)
+
     def one(rng: Generator) -> float:
         if not 100 < (place := rank(rng)) < _QUANTILE_DRAWS - 100:
             raise Unchecked("the quantile lies too far out in a tail")
-        entries = np.partition(entries_of(rng, feature, _QUANTILE_DRAWS), [place - 1, place])
-        return float(entries[place - 1 : place + 1].mean())
+        reach = int(4 * math.sqrt(place * (1 - place / _QUANTILE_DRAWS)))
+        places = [place - 1 - reach, place - 1, place, place + reach]
+        low, left, right, high = np.partition(feature.draw(rng, _QUANTILE_DRAWS), places)[places]
+        if max(right - low, high - left) > _BEND * min(left - low, high - right):
+            raise Unchecked("the density changes so quickly here that a sample quantile is biased")
+        return float(left + right) / 2
 
     def draw(rng: Generator, count: int) -> np.ndarray:
         return np.array([one(rng) for _ in range(count)])
@@ -91,50 +105,45 @@ def _order_statistic(
     return mean_of(settings, draw, _QUANTILE_DRAWS, signed=True)
 
 
-def quantile(settings: Settings, feature: Feature, p: Any) -> Value:
+def quantile(settings: Settings, feature: AnyMixture, p: Any) -> Value:
     share = as_float(p)
     return _order_statistic(
         settings, feature, lambda rng: int(share * _QUANTILE_DRAWS + rng.random())
     )
 
 
-def remark2_map(settings: Settings, feature: Feature, x: Any) -> Value:
+def remark2_map(settings: Settings, feature: AnyMixture, x: Any) -> Value:
     point = as_float(x)
     return _order_statistic(
         settings, feature, lambda rng: int((rng.standard_normal(_QUANTILE_DRAWS) <= point).sum())
     )
 
 
-def entry_moment(settings: Settings, feature: Feature, order: Any) -> Value:
+def entry_moment(settings: Settings, feature: AnyMixture, order: Any) -> Value:
     power = inputs.whole("order", order, 0)
-    return mean_of(
-        settings, lambda rng, n: entries_of(rng, feature, n) ** power, signed=bool(power % 2)
-    )
-
-
-def norm_powers(feature: Feature, n: int, r: float) -> Callable[[Generator, int], np.ndarray]:
-    """Weighted draws of ‖b‖^2r, stratified on how many labels are not zero."""
-    from scipy.special import gammaln, logsumexp
-
-    need_finite_variance(4 * r > -n)
-    if n > 10**6:
-        raise Unchecked("there are too many strata")
-    (sigma, mu), k = _shape(feature), np.arange(n + 1)
-    chance = (
-        gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1) + k * math.log(2) - n * math.log(3)
-    )
-    worth = chance + r * np.log(k * mu**2 + n * sigma**2)
-    share = np.logaddexp(chance, worth - logsumexp(worth)) - math.log(2)
-    edges = np.cumsum(np.exp(share))
+    counts = Counts(feature, 1, 0, power / 2)
 
     def draw(rng: Generator, count: int) -> np.ndarray:
-        labels = np.searchsorted(edges, rng.random(count) * edges[-1])
-        square = (np.sqrt(labels) * mu + sigma * rng.standard_normal(count)) ** 2
-        square += sigma**2 * rng.chisquare(n - 1, count) if n > 1 else 0
-        return np.exp(r * np.log(square) + (chance - share)[labels])
+        entries, weights = counts.column(rng, count)
+        return weights * entries[:, 0] ** power
+
+    return mean_of(settings, draw, counts.entries, signed=bool(power % 2))
+
+
+def norm_powers(feature: AnyMixture, n: int, r: float) -> Callable[[Generator, int], np.ndarray]:
+    """Weighted draws of ‖b‖^2r. Given its count, a component adds a noncentral χ²."""
+    need_finite_variance(4 * r > -n)
+    law = Counts(feature, n, r, r)
+
+    def draw(rng: Generator, count: int) -> np.ndarray:
+        counts, logs = law.draw(rng, count)
+        along = np.sqrt(counts) * law.means + law.sigmas * rng.standard_normal(counts.shape)
+        across = 2 * law.sigmas**2 * rng.standard_gamma(np.maximum(counts - 1, 0) / 2)
+        return np.exp(r * np.log((along**2 * (counts > 0) + across).sum(axis=1)) + logs)
 
     return draw
 
 
-def norm_moment(settings: Settings, feature: Feature, n: Any, order: Any) -> Value:
-    return mean_of(settings, norm_powers(feature, inputs.whole("n", n), as_float(order)), 8)
+def norm_moment(settings: Settings, feature: AnyMixture, n: Any, order: Any) -> Value:
+    draw = norm_powers(feature, inputs.whole("n", n), as_float(order))
+    return mean_of(settings, draw, 4 * len(feature.components))

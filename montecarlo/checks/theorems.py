@@ -12,7 +12,7 @@ from numpy.random import Generator
 from analytic import Gaussian, Mixture, Value
 
 from ..engine import Settings
-from .distributions import entries_of, norm_powers
+from .distributions import norm_powers
 from .means import as_float, mean_of, need_finite_variance
 
 
@@ -26,7 +26,7 @@ def over_residual(settings: Settings, n: Any, d: Any, sigma: Any = None, *, of_z
     inverse = norm_powers(feature, n - d, -1)
 
     def draw(rng: Generator, count: int) -> np.ndarray:
-        top = (entries_of(rng, feature, (count, d if of_z else 1)) ** 2).sum(axis=1)
+        top = (feature.draw(rng, (count, d if of_z else 1)) ** 2).sum(axis=1)
         return of_z + top * inverse(rng, count)
 
     return mean_of(settings, draw, 8 + d)

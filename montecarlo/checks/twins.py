@@ -10,30 +10,35 @@ from functools import partial
 from typing import Any
 
 import analytic
-from analytic import Design, Gaussian, Mixture, Value
+from analytic import Design, Gaussian, GaussianMixture, Value
 from analytic.exact import inputs
-from analytic.model import Model, Problem, Scope
+from analytic.model import MIXTURES, Model, Problem, Scope, read_size
 
 from ..engine import Settings
 from ..estimator import Training, by_simulation
-from . import distributions, theorems
+from . import distributions, fits, theorems
 
 _REDUCE_ABOVE = 40
+_PARTS: dict[str, Callable[[Problem], Problem]] = {
+    "risk": lambda problem: problem,
+    "bias": Problem.bias_only,
+    "variance": Problem.variance_only,
+    "training_error": Training.instead_of,
+}
 
 
 def _risk(
-    settings: Settings,
-    design: Design,
-    d: Any = None,
-    part: Callable[[Problem], Problem] = lambda problem: problem,
-    **model: Any,
+    settings: Settings, design: Design, d: Any = None, part: str = "risk", **arguments: Any
 ) -> Value:
-    reduce = design.n > _REDUCE_ABOVE
-    return by_simulation(design, d, Model.read(design, **model), settings, part, reduce=reduce)
+    model, size = Model.read(design, **arguments), read_size(design, d)
+    driving = design.laws if model.omitted_signal else design.laws[:size]
+    if isinstance(driving, tuple) and any(isinstance(law, GaussianMixture) for law in driving):
+        return fits.mean_loss(settings, design, size, model, part)
+    return by_simulation(design, d, model, settings, _PARTS[part], reduce=design.n > _REDUCE_ABOVE)
 
 
 def _training_error(settings: Settings, design: Design, d: Any = None, **model: Any) -> Value:
-    return _risk(settings, design, d, Training.instead_of, **{**model, "test_covariance": None})
+    return _risk(settings, design, d, "training_error", **{**model, "test_covariance": None})
 
 
 def _isotropic(settings: Settings, n: Any, d: Any = 1, **model: Any) -> Value:
@@ -50,7 +55,7 @@ class Twin:
 
     simulate: Callable[..., Value]
     relation: str = "=="
-    scope: Scope = Scope((Gaussian, Mixture))
+    scope: Scope = Scope(MIXTURES)
 
 
 APPROXIMATION = "≈"
@@ -82,8 +87,8 @@ TWINS: dict[Callable[..., Value], Twin] = {
     analytic.trace_g2_mean: Twin(partial(theorems.trace, power=2)),
     analytic.signal_threshold: Twin(theorems.signal_threshold),
     analytic.risk: Twin(_risk),
-    analytic.bias: Twin(partial(_risk, part=Problem.bias_only)),
-    analytic.variance: Twin(partial(_risk, part=Problem.variance_only)),
+    analytic.bias: Twin(partial(_risk, part="bias")),
+    analytic.variance: Twin(partial(_risk, part="variance")),
     analytic.training_error: Twin(_training_error),
     analytic.risk_bounds: Twin(_risk),
     analytic.asymptotic_risk: Twin(_risk, APPROXIMATION),

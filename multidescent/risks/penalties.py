@@ -1,12 +1,13 @@
 """What is known of the best penalty before any risk is taken. See docs/derivations.md."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from analytic import Design, Gaussian, Mixture, Value
+from analytic import Design, Gaussian, GaussianMixture, Mixture, Value
 from analytic.covariance import Shift
 from analytic.exact import ONE, ZERO, Exact, Numbers, inputs
 from analytic.model import LEAST_SQUARES, RIDGE, SHIFT, Gaussians, Law, Model, Problem, Scope, Table
@@ -27,6 +28,14 @@ def _omits_signal(design: Design, d: int, model: Model) -> bool:
     return bool(sizes if isinstance(sizes, Exact) else Numbers.of(sizes[d:]).floats.any())
 
 
+def doubtful_laws(design: Design) -> Sequence[Law]:
+    """The laws less the GaussianMixtures, unless several are asymmetric: one acts as symmetric."""
+    laws = design.laws
+    if isinstance(laws, Gaussians) or sum(not law.is_symmetric for law in laws) > 1:
+        return laws
+    return [law for law in laws if not law.is_a(GaussianMixture)]
+
+
 def _ratio(noise: Exact, signal: Exact) -> Value:
     if signal:
         return Value(noise / signal).labelled("the penalty of the posterior mean")
@@ -41,7 +50,7 @@ def known_penalty(design: Design, d: int, model: Model) -> Value | None:
     even = sizes[1:] == sizes[:-1] and not (model.beta and sizes[0])
     if even and not _omits_signal(design, d, model):
         return _ratio(model.noise_sd**2, sizes[0] ** 2)
-    if design.covariance is not None or SYMMETRIC.obstacle(design.laws):
+    if design.covariance is not None or SYMMETRIC.obstacle(doubtful_laws(design)):
         return None
     problem = Problem.of(design.n, design.laws, d, replace(model, ridge=ONE))
     crossed = problem.cross is not None and any(problem.cross.flat)
@@ -61,7 +70,8 @@ def _logs(design: Design, d: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return runs.values.logs, runs.values.logs, runs.counts
     live = [law for law in laws if not law.is_zero]
     narrow = [min(part.variance for part in law.components).log() for law in live]
-    return np.array([law.variance.log() for law in live]), np.array(narrow), np.ones(len(live), int)
+    wide = [law.second_moment.log() for law in live]
+    return np.array(wide), np.array(narrow), np.ones(len(live), int)
 
 
 def falls_steeply(design: Design, d: int, model: Model) -> bool:
@@ -106,7 +116,7 @@ def far_end(design: Design, d: int, model: Model) -> FarEnd:
         limit = table.signal(*table.runs.cut(0, used), table.weights)
         gain = table.signal(*table.runs.cut(0, d), table.weights, table.runs.values)
     elif any(squares := model.squares(used) + [ZERO] * (size - used)):
-        own: Any = [law.variance for law in design.laws]
+        own: Any = [law.second_moment for law in design.laws]
         own = own if design.covariance is None else design.covariance.source
         test = own if model.test_covariance is None else model.test_covariance
         test = test.source if isinstance(test, Shift) else test

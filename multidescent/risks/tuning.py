@@ -122,7 +122,7 @@ def tune(request: Request, design: Design, d: int, *, for_penalty: bool = False)
     if request.method in ("estimate", "bounds"):
         raise NoFormulaError(f"{_NEEDS_FORMULA}; got method={request.method!r}")
     try:
-        penalties.SYMMETRIC.require(subject, design.laws)
+        penalties.SYMMETRIC.require(subject, penalties.doubtful_laws(design))
         return _searched(request, design, d, for_penalty)
     except NoFormulaError as error:
         raise NoFormulaError(f"{_NEEDS_FORMULA}: {error}") from None

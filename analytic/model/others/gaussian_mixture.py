@@ -52,6 +52,7 @@ class GaussianMixture(Law):
     def __init__(
         self, weights: Iterable[Number], means: Iterable[Number], sigmas: Iterable[Number]
     ) -> None:
+        readers: tuple[Callable[[str, Number], Exact], ...]
         readers = (inputs.nonnegative, inputs.rational, _sigma)
         lists = list(map(_read, _NAMES, (weights, means, sigmas), readers))
         if len(set(lengths := list(map(len, lists)))) > 1:
