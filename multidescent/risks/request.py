@@ -19,7 +19,6 @@ from .options import OPTIONS
 
 METHODS = ("auto", "formula", "estimate", "bounds")
 _SIMULATED_DIGITS = 4
-_WAYS_OUT = "Ask for the median with quantile=0.5, or bound the loss with a larger ridge="
 
 
 @dataclass(frozen=True)
@@ -81,11 +80,7 @@ class Request:
         except NoFormulaError as error:
             if refusal is None:
                 raise
-            advice = "" if "quantile=" in str(refusal) else f". {_WAYS_OUT}"
-            raise NoFormulaError(
-                f"the mean is out of reach: at n = {design.n}, d = {d} no formula applies, "
-                f"{error}, and {refusal}{advice}"
-            ) from None
+            raise NoFormulaError(f"no formula gives this mean, and {error}: {refusal}") from None
 
     def delivered(self, estimate: Value) -> Value:
         return accuracy.deliver(estimate, self.digits, estimate.method)

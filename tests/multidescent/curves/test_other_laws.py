@@ -64,15 +64,16 @@ def test_a_risk_with_no_upper_bound_is_not_taken_to_be_finite(monkeypatch):
     assert curve[4].is_infinite and not curve.steps
 
 
-@pytest.mark.parametrize("cause", ["it is unsafe", "it is unsafe; try quantile= or ridge="])
-def test_the_last_refusal_names_the_place_and_the_ways_out(cause, monkeypatch):
-    def refuse(*_):
-        raise LimitError(cause)
+def test_the_last_refusal_names_the_law_the_place_and_the_ways_out():
+    with pytest.raises(NoFormulaError, match="bernoulli.*n = 9, d = 2.*quantile=.*ridge="):
+        md.curve(Design(9, [Gaussian(), stats.bernoulli(0.5)]))
 
-    monkeypatch.setattr(request, "by_simulation", refuse)
-    with pytest.raises(NoFormulaError, match="n = 9, d = 2 .*it is unsafe") as caught:
-        md.curve(Design(9, [Gaussian(), stats.t(5)]))
-    assert [str(caught.value).count(way) for way in ("quantile=", "ridge=")] == [1, 1]
+
+def test_a_curve_of_penalised_means():
+    # Without noise, the loss is p·(λ/(k + λ))², where k of the n samples are 1.
+    by_n = md.sample_curve([stats.bernoulli(0.5)], [1, 2], noise_sd=0, signal_sd=1, ridge=1)
+    truth = {1: (1 + 1 / 4) / 4, 2: (1 + 2 / 4 + 1 / 9) / 8}
+    assert all(holds(by_n[n], truth[n]) for n in truth) and holds(by_n.step(1), truth[2] - truth[1])
 
 
 @pytest.mark.parametrize("design", OTHERS)
