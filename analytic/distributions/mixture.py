@@ -14,6 +14,7 @@ from ..values import Value, accuracy
 from . import norms
 
 _MAX_INVERSE_DIGITS = 1000
+_FAR = arb(2**20)  # far beyond this, Arb's erfc gives only a bound
 
 
 def _law(feature: Law) -> AnyMixture:
@@ -32,6 +33,9 @@ def _is_balanced(parts: Iterable[Component], point: Exact) -> bool:
 
 
 def _normal_tail(z: arb) -> arb:
+    if z > _FAR:
+        half = z * z / 2
+        return (-half).exp() * half.hypgeom_u(0.5, 0.5) / (2 * arb.pi().sqrt())
     return (z / arb(2).sqrt()).erfc() / 2
 
 

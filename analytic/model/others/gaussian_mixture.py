@@ -52,9 +52,11 @@ class GaussianMixture(Law):
     def __init__(
         self, weights: Iterable[Number], means: Iterable[Number], sigmas: Iterable[Number]
     ) -> None:
-        readers: tuple[Callable[[str, Number], Exact], ...]
-        readers = (inputs.nonnegative, inputs.rational, _sigma)
-        lists = list(map(_read, _NAMES, (weights, means, sigmas), readers))
+        lists = [
+            _read("weights", weights, inputs.nonnegative),
+            _read("means", means, inputs.rational),
+            _read("sigmas", sigmas, _sigma),
+        ]
         if len(set(lengths := list(map(len, lists)))) > 1:
             raise InputError(
                 "weights, means and sigmas must each have one entry for each component; "

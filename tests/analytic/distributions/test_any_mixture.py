@@ -116,3 +116,10 @@ def test_many_components_count_towards_the_limit_on_work():
     law = GaussianMixture([0.01] * 100, range(100), range(1, 101))
     with pytest.raises(LimitError, match="too long"):
         analytic.norm_moment(law, 5, "99.5")
+
+
+@pytest.mark.parametrize("x", [-(10**7), -(10**30)])
+def test_a_far_tail_lies_between_mills_bounds(x):
+    found, z = analytic.mixture_cdf(SKEWED, x), mp.mpf(-4 - x)
+    ratio = mp.mpf(found.value) * 5 * z / mp.npdf(z)
+    assert abs(ratio - (1 - 1 / z**2)) < 3 / z**4 + mp.mpf("1e-30")

@@ -5,11 +5,14 @@ import math
 
 import numpy as np
 import pytest
+from flint import arb
 
 import analytic
 import montecarlo
 import multidescent as md
 from analytic import Design, Gaussian, GaussianMixture, NoFormulaError
+from analytic.distributions import Entry
+from analytic.exact import Exact
 from analytic.model import Model, Problem
 from analytic.risks import entries, inequalities, steps
 from tests.helpers import agree, close, gaussians
@@ -153,11 +156,11 @@ def test_the_upper_bound_sees_two_columns_that_share_a_mean(weights):
     assert least < found.upper < 10 * least
 
 
-def test_the_upper_bound_covers_wide_components_that_a_projection_shortens():
+def test_the_upper_bound_is_near_the_gaussians_for_a_law_that_is():
     law = GaussianMixture([0.999, 0.001], [0, 0], [1, "0.01"])
     found = analytic.risk_bounds(Design(9, [law] * 5))
     assert found.lower < 5 / 3 < found.upper
-    problem = Problem.of(9, [law] * 5, 5, Model(ridge=md.Value("1e-3").exact_form))
+    problem = Problem.of(9, [law] * 5, 5, Model(ridge=Exact(1, -3)))
     assert entries.Entries(problem).shares[0].high > 0.9e-3 / 3
 
 
@@ -172,3 +175,36 @@ def test_bounds_without_a_penalty_where_the_means_lie_along_one_another():
         found = analytic.risk_bounds(design, **model)
         drawn = montecarlo.plain_risk(design, draws=3000, **model)
         assert found.lower < drawn.upper and drawn.lower < found.upper < math.inf
+
+
+def test_the_pivot_bound_has_the_laws_that_were_derived():
+    found = Entry.beside(GaussianMixture([0.25, 0.75], [0, 6], [1, 4]), 2, 4)
+    q, wide = 3, 1 + 2 * (1 + 15 / 9)  # K = 9, so the other squared mean is 36/(4K) = 1
+    at_zero = 0.25 / q**0.5 + 0.75 * math.exp(-1 / wide) / wide**0.5
+    at_six = 0.25 * math.exp(-1 / q) / q**0.5 + 0.75 / wide**0.5
+    assert [float(x.laplace(arb(1))) for x in found] == pytest.approx([at_zero, at_six])
+
+
+def test_a_mean_counts_n_times_beside_another_asymmetric_feature():
+    law = GaussianMixture([1], [30], [1])
+    design = Design(2, [law, CENTRED] + [Gaussian()] * 6)
+    share = pytest.approx(1 / (1 + (1 + 2 * 900) * 2 / 3), rel=1e-4)  # E tr G ≤ 2/3 without it
+    problem = Problem.of(2, design.features, 8, Model())
+    assert float(entries.Entries(problem).shares[0].low) == share
+    for test in (None, [1] * 8):
+        model = {"signal_sd": [1] + [0] * 7, "noise_sd": 0, "test_covariance": test}
+        assert float(analytic.risk_bounds(design, **model).lower) == share
+    rests = ((law, "10.25"), (CENTRED, 1807))
+    own = sum(inequalities.own_term(x, 2, md.Value(rest)) for x, rest in rests)
+    assert float(analytic.risk_bounds(design).lower) == pytest.approx(float(own), rel=1e-5)
+    below = analytic.risk_bounds(Design(12, [law] * 3), test_covariance=[1] * 3)
+    assert float(below.lower) == pytest.approx(3 / (10 + 12 * 900), rel=1e-3)
+
+
+def test_heavy_tails_lower_the_bound_from_a_columns_free_part(monkeypatch):
+    law, model = GaussianMixture([0.5, 0.5], [0, 0], [1, 2]), Model(ridge=Exact(30))
+    found = entries.Entries(Problem.of(9, [law] * 3, 3, model))
+    others, excess = 2 * float(found.shares[0].high), 3 * 8.5 / 2.5**2 - 3
+    monkeypatch.setattr(entries, "_column_mean", lambda *_: arb(0))
+    truth = 7 * 2.5 / (30 + 2.5 * (9 + excess + others * (7 + excess) / 7)) ** 2
+    assert float(found._free_noise(0)) == pytest.approx(truth)
