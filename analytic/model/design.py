@@ -15,7 +15,7 @@ from ..exact import Number, Runs, inputs
 from .features import Gaussian
 from .gaussians import MAX_FEATURES, Gaussians, read_counts, read_variances, require_listable
 from .law import Law, read_law
-from .others import Data, DataColumn, Frozen
+from .others import Data, DataColumn, Frozen, read_table, together
 
 MAX_SAMPLES = 10**9
 _RUNS_SHOWN = 60
@@ -29,12 +29,12 @@ def _laws(given: Sequence[Any]) -> tuple[Law, ...]:
                 read = Frozen.of if Frozen.takes(item) else read_law
                 wrapped[id(item)] = read(f"features[{index}]", item)
             laws[index] = wrapped[id(item)]
-    return tuple(laws)
+    return together(laws)
 
 
 @dataclass(frozen=True, init=False, repr=False, eq=False)
 class Design:
-    """n samples of independent features. The model of size d uses the first d of them."""
+    """n samples of independent features, or of data. The model of size d uses the first d."""
 
     n: int
     _covariance: Covariance | None
@@ -90,9 +90,19 @@ class Design:
 
     @classmethod
     def from_data(cls, n: Number, rows: Any) -> Design:
-        """Samples and test points that are drawn from these rows, with replacement."""
-        data = Data(rows)
-        return cls(n, [DataColumn(data, index) for index in range(data.rows.shape[1])])
+        """Samples and test points that are drawn from these rows, with replacement.
+
+        `rows` has one row for each sample: lists, an array, a pandas frame or a sparse matrix.
+        They are copied as float64, and neither centred nor scaled.
+        """
+        return cls(n, Data(read_table(rows)).columns())
+
+    def gaussian(self) -> Design:
+        """For a design from data: Gaussian features with the rows' uncentred second moments."""
+        if (data := self.data) is None:
+            raise InputError("gaussian() is for a design from Design.from_data; got another")
+        moments, rank = data.second_moments()
+        return Design.from_covariance(self.n, moments, rank=rank)
 
     @property
     def data(self) -> Data | None:
@@ -144,6 +154,8 @@ class Design:
     def __repr__(self) -> str:
         if self._covariance is not None:
             return f"<Design of n={self.n} from a {len(self)}×{len(self)} covariance matrix>"
+        if self.data is not None:
+            return f"<Design of n={self.n} from {self.data}>"
         runs = list(itertools.islice(feature_runs(self), _RUNS_SHOWN + 1))
         if len(runs) > _RUNS_SHOWN:
             first, last = self.laws[0], self.laws[-1]
@@ -157,6 +169,8 @@ class Design:
         return f"Design({self.n}, {' + '.join(parts)})"
 
     def _repr_html_(self) -> str:
+        if self.data is not None:
+            return f"<p>Design, n = {self.n}, from {self.data}</p>"
         rows, end = [], 0
         for feature, count in itertools.islice(feature_runs(self), _RUNS_SHOWN):
             places = f"{end + 1}" if count == 1 else f"{end + 1}–{end + count}"

@@ -17,18 +17,21 @@ from analytic.model import (
     LEAST_SQUARES,
     RIDGE,
     SHIFT,
+    Frozen,
     Law,
     Model,
     Scope,
     read_size,
     require_listable,
 )
+from analytic.model.others import rank_cut
 
 from ..engine import Settings, Source, averaging, costs
 
 SCOPE = Scope((Law,), LEAST_SQUARES | RIDGE | SHIFT)
 MAX_ENTRIES = 10**8
 _HELD = 1e-13  # the least σ/μ whose noise keeps three digits in float64
+_SPREAD = 1e13  # of the columns' sizes, where they may depend on each other
 
 
 class DataSet(NamedTuple):
@@ -59,6 +62,8 @@ class _Population:
     noise_sd: float
     d: int
     others: dict[int, Law]  # the columns that draw themselves
+    rows: np.ndarray | None  # of a design from data
+    scales: np.ndarray | None  # of the columns, where a draw may be exactly singular
 
     @classmethod
     def of(cls, design: Design, d: int, model: Model, rows: int) -> _Population:
@@ -72,6 +77,11 @@ class _Population:
         features, sizes = tuple(design.laws[:drawn]), model.signal_sd
         SCOPE.require("plain simulation", features, model)
         others = {j: f for j, f in enumerate(features) if not (f.is_a(Gaussian) or f.is_a(Mixture))}
+        table = scales = None
+        if design.data is not None:
+            table, scales = design.data.rows[:, :width], design.data.scales[:d]
+        elif any(isinstance(f, Frozen) and hasattr(f.distribution, "pmf") for f in features[:d]):
+            scales = np.sqrt(_floats("E x²", (f.variance + f.mean**2 for f in features[:d])))
         features = tuple(Gaussian() if j in others else f for j, f in enumerate(features))
         return cls(
             np.sqrt(_floats("sigma²", (f.noise_variance for f in features))),
@@ -81,14 +91,19 @@ class _Population:
             _floats("signal_sd", [sizes] * width if isinstance(sizes, Exact) else sizes[:width]),
             _floats("noise_sd", [model.noise_sd])[0],
             d,
-            others,
+            others if table is None else {},
+            table,
+            scales,
         )
 
     def draw(self, rng: np.random.Generator, count: int, rows: int) -> tuple[np.ndarray, ...]:
         """`count` data sets: all their features, their noiseless responses, their noise and β."""
         shape = count, rows, len(self.sigma)
-        x = rng.standard_normal(shape)
-        x = x * self.sigma if self.root is None else x @ self.root
+        if self.rows is not None:
+            x = self.rows[rng.integers(len(self.rows), size=shape[:2])]
+        else:
+            x = rng.standard_normal(shape)
+            x = x * self.sigma if self.root is None else x @ self.root
         if self.mu.any():
             x += self.mu * rng.integers(-1, 2, shape)
         for j, law in self.others.items():
@@ -125,6 +140,28 @@ def fit(x: np.ndarray, y: np.ndarray, ridge: float, cutoff: float = 0.0) -> np.n
     return right.transpose(0, 2, 1) @ (gains[..., None] * (left.transpose(0, 2, 1) @ y))
 
 
+def _ranked_fit(x: np.ndarray, y: np.ndarray, ridge: float, scales: np.ndarray) -> np.ndarray:
+    """`fit` where x may be exactly singular. Its rank is that of its columns over their scales."""
+    order = np.argsort(-scales, kind="stable")[: np.count_nonzero(scales)]
+    fitted, sizes = np.zeros((len(x), len(scales), 1)), scales[order]
+    if not len(order):
+        return fitted
+    left, values, right = np.linalg.svd(x[:, :, order] / sizes, full_matrices=False)
+    kept = values > rank_cut(x.shape[1], len(order))
+    if sizes[0] > _SPREAD * sizes[-1] and kept.sum(axis=1).min() < len(order):
+        raise LimitError(
+            f"plain simulation cannot fit dependent columns whose sizes are over {_SPREAD:g} "
+            "apart. Rescale them, or ask for a quantile"
+        )
+    # The least norm over x's independent rows, with a penalty as more columns beside them.
+    rows = (values * kept)[..., None] * right * sizes
+    penalty = np.where(kept, ridge**0.5, 1)[..., None] * np.eye(kept.shape[1])
+    q, r = np.linalg.qr(np.concatenate([rows, penalty], axis=2).transpose(0, 2, 1))
+    aim = kept[..., None] * (left.transpose(0, 2, 1) @ y)
+    fitted[:, order] = q[:, : len(order)] @ np.linalg.solve(r.transpose(0, 2, 1), aim)
+    return fitted
+
+
 @dataclass(frozen=True)
 class _Loss:
     law: _Population
@@ -139,9 +176,11 @@ class _Loss:
             x[:, 0] = point * root if root.ndim == 1 else point @ root
             signal[:, 0] = (x[:, 0] * beta).sum(axis=1)
         x = x[:, :, : self.law.d]
-        # No singular value is cut off, unless the design itself has exact zeros.
-        singular = not self.law.sigma.all()
-        fitted = fit(x[:, 1:], (signal + noise)[:, 1:, None], self.ridge, 1e-13 * singular)
+        y = (signal + noise)[:, 1:, None]
+        if self.law.scales is not None:
+            fitted = _ranked_fit(x[:, 1:], y, self.ridge, self.law.scales)
+        else:  # no singular value is cut off, unless the design itself has exact zeros
+            fitted = fit(x[:, 1:], y, self.ridge, 1e-13 * (not self.law.sigma.all()))
         return ((x[:, :1] @ fitted)[:, 0] - signal[:, :1]) ** 2
 
 

@@ -12,6 +12,7 @@ from analytic.model import Model
 
 from ..engine import costs
 from .places import Kernel, Place
+from .rows import rows_kernel
 
 
 @dataclass(frozen=True)
@@ -61,4 +62,6 @@ class _Direct:
 
 def kernel_for(design: Design, model: Model, places: Sequence[Place]) -> Kernel:
     """Each place's penalty stands in for the model's."""
+    if design.data is not None:
+        return rows_kernel(design, model, places)
     return _Direct(design, model, places)

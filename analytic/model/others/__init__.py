@@ -1,6 +1,7 @@
 """Laws that are not the paper's."""
 
-from .data import Data, DataColumn
+from .cells import check_shape, read_columns, read_table
+from .data import Data, DataColumn, rank_cut, together
 from .frozen import Frozen
 
-__all__ = ["Data", "DataColumn", "Frozen"]
+__all__ = ["Data", "DataColumn", "Frozen", "check_shape", "rank_cut", "read_columns", "read_table", "together"]
