@@ -7,8 +7,9 @@ from analytic.model import Model
 
 from .laws import laws_kernel
 from .places import Kernel, Place
+from .rows import rows_kernel
 
 
 def kernel_for(design: Design, model: Model, places: Sequence[Place]) -> Kernel:
     """Each place's penalty stands in for the model's."""
-    return laws_kernel(design, model, places)
+    return (laws_kernel if design.data is None else rows_kernel)(design, model, places)
