@@ -14,6 +14,7 @@ PARTS = (
     "front",
     "calibration",
     "quantiles",
+    "rows",
     "designs",
     "trust",
 )

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import mpmath
+from scipy import stats
 
 import analytic
 import montecarlo
@@ -24,7 +25,7 @@ def gaussians(n, count, *more):
 
 def call(row):
     names = (analytic, montecarlo, Design, Gaussian, Mixture)
-    return eval(row["call"], {thing.__name__: thing for thing in names})
+    return eval(row["call"], {thing.__name__: thing for thing in names} | {"stats": stats})
 
 
 def close(value, truth, digits):

@@ -69,6 +69,11 @@ class Law(ABC):
 
 
 def read_law(name: str, thing: object) -> Law:
+    if hasattr(thing, "ppf") or hasattr(thing, "icdf"):
+        raise InputError(
+            f"{name} must be a Gaussian or a mixture: a distribution of SciPy has no formula "
+            "here, and is a feature of a Design, for simulation"
+        )
     if not isinstance(thing, Law):
         raise InputError(
             f"{name} must be a feature such as Gaussian() or Mixture(0.1); "

@@ -230,9 +230,13 @@ def sample(
     model = Model.read(design, **arguments)
     size, count = read_size(design, d), design.n if rows is None else inputs.whole("rows", rows)
     law = _Population.of(design, size, model, count)
-    if len(lost := np.flatnonzero(law.sigma < _HELD * law.mu)):
+    lost = np.flatnonzero(law.sigma < _HELD * law.mu).tolist()
+    for j, other in law.others.items():
+        parts = getattr(other, "components", None) or ()
+        lost += [j] * any(x.variance < x.mean**2 * inputs.rational("", _HELD) ** 2 for x in parts)
+    if lost:
         warn(
-            f"float64 cannot hold the noise of feature {lost[0] + 1}, {design.laws[lost[0]]}: "
+            f"float64 cannot hold the noise of feature {min(lost) + 1}, {design.laws[min(lost)]}: "
             f"sigma is below {_HELD:g} of mu, so these data do not have the design's risk"
         )
     rng = averaging.generator(averaging.read_seed(seed))

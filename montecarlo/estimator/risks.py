@@ -1,12 +1,14 @@
 """The risk of any design by simulation."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, Unpack
 
-from analytic import Design, Value
+from analytic import Design, NoFormulaError, Value
 from analytic.arguments import Arguments, takes_model
 from analytic.exact import Number
 from analytic.model import Model, Problem, read_size, rotation
+from analytic.risks import dispatcher
 
 from ..engine import Settings
 from ..typical import Place, means, needs_plain_draws
@@ -26,6 +28,10 @@ def by_simulation(
 ) -> Value:
     size = read_size(design, d)
     if part is None and needs_plain_draws(design, size, model):
+        with suppress(NoFormulaError):  # as for data
+            known = dispatcher.settled(Problem.of(design.n, design.laws, size, model))
+            if known is not None:
+                return known
         plain = means(design, model, [Place(design.n, size, model.penalty)], settings)
         if plain.refusals:
             raise plain.refusals[0]

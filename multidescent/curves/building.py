@@ -8,6 +8,7 @@ from typing import Any, Unpack
 from analytic import Design, InputError, LimitError, NoFormulaError, Value
 from analytic.exact import Number, inputs
 from analytic.model import OPTIMAL, Law, Problem, read_size
+from montecarlo import typical
 from montecarlo.engine import CLEAR, progress
 from montecarlo.estimator import simulate
 
@@ -37,17 +38,48 @@ class _Builder:
         self.penalties.setdefault(position, best.ridge)
         return best.risk
 
+    def _by_plain_draws(self) -> tuple[dict[Any, Value], dict[Any, Value]]:
+        """The risks of laws that only plain draws reach, and their steps, from shared draws."""
+        request, values, waiting = self.request, {}, {}
+        if request.method == "bounds" or request.model.ridge == OPTIMAL:
+            return {}, {}
+        for position, (design, d, model) in sorted(self.places.items()):
+            if not typical.needs_plain_draws(design, d, model):
+                continue
+            if (value := replace(request, model=model).formula(design, d)) is not None:
+                values[position] = value
+            else:
+                waiting[position] = typical.Place(design.n, d, model.penalty)
+        if not waiting:
+            return values, {}
+        order, following = list(waiting), self.axis.following(self.places)
+        design = self.places[order[-1]].design
+        found = typical.means(design, request.model, list(waiting.values()), request.simulation)
+        for i, position in enumerate(order):
+            design, d, model = self.places[position]
+            if i in found.values:
+                values[position] = request.delivered(found.values[i])
+            else:
+                refusal = found.refusals[i]
+                values[position] = replace(request, model=model).last_resort(design, d, refusal)
+        steps = {
+            order[i]: x for i, x in found.steps.items() if following.get(order[i]) == order[i + 1]
+        }
+        return values, steps
+
     def values(self) -> tuple[dict[Any, Value], dict[Any, Value]]:
         """The risks, and the steps that were estimated from shared draws."""
         request, values = self.request, {}
+        plain, drawn = self._by_plain_draws()
         shared = self.axis.adds_features and len(self.places) > 1 and request.method != "bounds"
         shared = shared and all(place.is_plain for place in self.places.values())
         for position, (design, d, _) in progress.track(list(self.places.items()), "curve"):
-            value = request.formula(design, d) if shared else self._one(request, position)
+            if (value := plain.get(position)) is None:
+                value = request.formula(design, d) if shared else self._one(request, position)
             if value is not None:
                 values[position] = value
         if not (missing := self.places.keys() - values.keys()):
-            return values, {}
+            return values, drawn
         # A neighbour with a formula is drawn too, so that the step to it shares its draws.
         beside = {d for d in values if missing & {d - 1, d + 1} and not values[d].is_infinite}
         problems = {

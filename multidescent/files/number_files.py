@@ -1,98 +1,43 @@
 """Reading a list or a matrix of numbers from .npy, CSV or text, by the rule in docs/files.md."""
 
-import csv
 import re
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from analytic import CalculatorError, InputError, LimitError
+from analytic import CalculatorError, InputError
 from analytic.errors import warn
 from analytic.exact import Numbers, inputs
 
-MAX_BYTES = 400_000_000
+from .text_lines import (
+    COMMA,
+    NUMBER,
+    Line,
+    count_headings,
+    data_cells,
+    has_number,
+    has_word,
+    is_count,
+    reading,
+    split_lines,
+)
+
 _LONG = 1000  # a longer column stays an array
-_NOTHING = re.compile(r'(?!""$)[\s,;|"\[\]]*|\s*(#(\s|#|$)|```).*')  # "" may be a missing entry
-_NUMBER = re.compile(r"[-+−]?\.?\d[\d.,/]*([eE][-+]?\d+)?")
-# What may be data: a number, a spoilt one ("45 approx", "about 4.5"), or a missing one.
-_DATA = re.compile(r"(?i)\W*(\d.*|nan|inf(inity)?|n/?a|null|none)|[a-z.]*\s*\d*\.\d+|[-?]|#.*[!?]")
-# What cannot, although it starts with a digit: "2nd", "2024-03-01", "200 samples".
-_NOUNS = "sample|feature|varia|eigen|value|coefficient|spectr|result|observation|row|run|data"
-_NAME = re.compile(rf"(?i)\d+(st|nd|rd|th|-\d+-| +({_NOUNS}))")
-_PHRASE = re.compile(r"\d+ +[^\W\d]{3}|\S+e[-+]\d+ \*$")  # one cell: "45 approx", "1.0e+03 *"
-_COMMA = "a comma may be a decimal comma; write a decimal point, and no separator of thousands"
-
-
-class Line(NamedTuple):
-    number: int
-    text: str
-    cells: list[str]
-
-    def says(self, cause: object) -> str:
-        return f"line {self.number}: {cause}. It reads {inputs.brief(self.text)}"
-
-
-def _data(cells: list[str]) -> set[int]:
-    return {i for i, x in enumerate(cells) if _DATA.fullmatch(x) and not _NAME.match(x)}
-
-
-def _has_word(cells: list[str]) -> bool:
-    return sum(map(bool, cells)) > len(_data(cells))
-
-
-def _has_number(cells: list[str]) -> bool:
-    return any(map(_NUMBER.fullmatch, cells))
-
-
-def _counts(cells: list[str]) -> bool:
-    return any(all(x == str(i) for i, x in enumerate(cells, k)) for k in (0, 1))
-
-
-def _lines(text: str) -> list[Line]:
-    """The lines that hold something, split as the last one is."""
-    if "\0" in text:
-        raise InputError("it is not UTF-8 text; save it as CSV in UTF-8, or as .npy")
-    rows = [(i, x) for i, x in enumerate(text.split("\n"), 1) if not _NOTHING.fullmatch(x)]
-    if not rows:
-        raise InputError("it holds no numbers")
-    last, lines = rows[-1][1].strip(), list[Line]()
-    separator = next((s for s in ";\t|," if s in last), " ")
-    bare = re.compile(rf"[-+.0-9eE{separator.strip(' ')}]+").fullmatch
-    for number, raw in rows:
-        if bare(raw):  # it only needs splitting
-            lines.append(Line(number, raw.strip(), raw.split(separator)))
-            continue
-        row = re.sub(r"^\s*\[(\d+)\](?= +\S)", r"R\1", raw)  # R's [1] is a label
-        row = " ".join(row.strip("[] \t").split()) if separator == " " else row
-        cells = next(csv.reader([row], delimiter=separator, skipinitialspace=True))
-        noted = " " in last and lines and _has_number(lines[-1].cells[:1])  # an entry and its note
-        if separator == " " and _PHRASE.match(row) and not (noted or _PHRASE.match(last)):
-            cells = [row]
-        lines.append(Line(number, raw.strip(), [cell.strip().strip("[]") for cell in cells]))
-    return [line for line in lines if any(line.cells) or separator == " "]
-
-
-def _is_heading(line: Line, wanted: set[int]) -> bool:
-    """Whether it has words, and few numbers in the places where the last line has them."""
-    short = len(line.cells) <= max(wanted) and re.search(r"[^\W\d]{3}", line.text)
-    words = _has_word(line.cells) and not _data([line.text])
-    few = 2 * len(_data(line.cells) & wanted) < len(wanted) + ("." not in line.text)
-    return bool(short) or (words and few)
 
 
 def _is_header(top: Line, below: list[Line], matrix: bool) -> bool:
     """Whether names with digits head the columns: a count, the rows' labels, or as in "450nm"."""
     names, labels = [x for x in top.cells if x], [next(filter(None, x.cells), "") for x in below]
     corner = names and top.cells.index(names[0]) > below[-1].cells.index(labels[-1])
-    data = [names[i] for i in sorted(_data(names))]
+    data = [names[i] for i in sorted(data_cells(names))]
     spare = len(below) == len(data) if matrix else len(below) == 1 < len(data)
     # A matrix that lacks its first entry repeats a row as a column too, but in decimals.
     whole = matrix and len(set(labels)) == len(labels) and not re.search(r"\.0*[1-9]", top.text)
-    repeats = whole and labels in (names, names[1:] if _has_word(names[:1]) else names)
-    units = spare and all(x[0].isdigit() for x in data) and not _has_number(names)
-    return bool(repeats or units or ((corner or spare) and data and _counts(data)))
+    repeats = whole and labels in (names, names[1:] if has_word(names[:1]) else names)
+    units = spare and all(x[0].isdigit() for x in data) and not has_number(names)
+    return bool(repeats or units or ((corner or spare) and data and is_count(data)))
 
 
 def _data_columns(table: list[list[str]], names: list[str], matrix: bool) -> list[int]:
@@ -100,15 +45,17 @@ def _data_columns(table: list[list[str]], names: list[str], matrix: bool) -> lis
     name, height = dict(enumerate(names)), len(table[0])
     kept = [i for i, x in enumerate(table) if any(x) or (height == 1 and name.get(i) != "")]
     ends = kept if height > 1 else [kept[0], kept[-1]]  # inside a lone row, a word is an entry
-    words = [i for i in ends if not _has_number(table[i]) and _has_word(table[i])]
+    words = [i for i in ends if not has_number(table[i]) and has_word(table[i])]
     words = [i for i in words if height > 1 or not re.search(r"[=:][\s\[]*[-.\d]", table[i][0])]
     kept = [i for i in kept if i not in words]
     # A named column beside nothing but labels is the data, even if it counts from 1.
-    alone = name.get(0) and "0" not in table[0] and all(any(x) and not _data(x) for x in table[1:])
+    alone = (
+        name.get(0) and "0" not in table[0] and all(any(x) and not data_cells(x) for x in table[1:])
+    )
     while kept[1:] or (kept == [0] and any(names[1:] or table[1:]) and not alone):
         cells, spare = table[kept[0]], len(kept) > height if matrix else height > 1
         unnamed = name.get(kept[0]) in ("", "Unnamed: 0") and all(map(str.isdecimal, cells))
-        counts = all(map(str.isdecimal, cells)) and _counts(sorted(sorted(cells), key=len))
+        counts = all(map(str.isdecimal, cells)) and is_count(sorted(sorted(cells), key=len))
         if not (unnamed or (spare and (counts or cells == names[-height:]))):
             break
         del kept[0]
@@ -135,7 +82,7 @@ def _numbers(line: Line, cells: list[str]) -> list[Any]:
         return [inputs.rational(f"entry {i}", x, limit) for i, x in enumerate(cells, 1)]
     except CalculatorError as error:
         comma = "," in line.text and any(re.search(r",|\d \d", x) for x in cells)
-        raise InputError(line.says(_COMMA if comma else error)) from None
+        raise InputError(line.says(COMMA if comma else error)) from None
 
 
 def _column(body: list[Line], cells: list[str]) -> Numbers:
@@ -143,12 +90,8 @@ def _column(body: list[Line], cells: list[str]) -> Numbers:
 
 
 def _from_text(text: str, matrix: bool, column: str | None) -> tuple[Any, list[str]]:
-    lines = _lines(text)
-    if not (wanted := _data(lines[-1].cells)):
-        raise InputError(lines[-1].says("the file must end in numbers"))
-    # The headings run to the last one that comes before a row of numbers.
-    early = takewhile(lambda x: _is_heading(x, wanted) or not _has_number(x.cells), lines[:-1])
-    start = max((i for i, x in enumerate(early, 1) if _is_heading(x, wanted)), default=0)
+    lines = split_lines(text)
+    start = count_headings(lines)
     if (below := lines[start + 1 :]) and not any(column in x.cells for x in lines[:start]):
         start += column in lines[start].cells or _is_header(lines[start], below, matrix)
     head, body, top = lines[:start], lines[start:], lines[start]
@@ -165,11 +108,11 @@ def _from_text(text: str, matrix: bool, column: str | None) -> tuple[Any, list[s
     else:
         found = [_numbers(line, [table[i][k] for i in kept]) for k, line in enumerate(body)]
     # With no point in sight, "1,5" may be one number, and "0,5,1,25" two.
-    numeric = [top.cells[i] for i in sorted(_data(top.cells))]
+    numeric = [top.cells[i] for i in sorted(data_cells(top.cells))]
     pairs = len(numeric) > len(kept) or (not matrix and (len(numeric) == 2 or "0" in numeric[:-1]))
     pointless = re.search(r"\d,\d", top.text) and not any("." in line.text for line in body)
-    if pairs and pointless and all(map(_NUMBER.fullmatch, names)):
-        raise InputError(top.says(_COMMA))
+    if pairs and pointless and all(map(NUMBER.fullmatch, names)):
+        raise InputError(top.says(COMMA))
     titles = [x or f"column {i}" for i, x in enumerate(names or [""] * len(table), 1)]
     if not kept or not (len(kept) == len(body) if matrix else 1 in (len(kept), len(body))):
         shape = "a square matrix" if matrix else "one row or one column, or one named by --column"
@@ -184,9 +127,7 @@ def _from_text(text: str, matrix: bool, column: str | None) -> tuple[Any, list[s
 
 def read_numbers(path: Path, *, matrix: bool, column: str | None = None) -> tuple[Any, list[str]]:
     """A list or a square matrix, and the headings and labels that were passed over."""
-    if (size := path.stat().st_size) > MAX_BYTES:
-        raise LimitError(f"{path} must be at most {MAX_BYTES:,} bytes; got {size:,}")
-    try:
+    with reading(path):
         if path.suffix.lower() != ".npy":
             return _from_text(path.read_text("utf-8-sig", errors="replace"), matrix, column)
         if column is not None:
@@ -195,8 +136,6 @@ def read_numbers(path: Path, *, matrix: bool, column: str | None = None) -> tupl
         if not matrix and max(array.shape, default=1) != array.size:
             raise InputError(f"it must hold one row or one column; got shape {array.shape}")
         return array if matrix else array.ravel(), []
-    except (ValueError, csv.Error) as error:
-        raise InputError(f"{path}: {error}") from None
 
 
 def read_list_or_matrix(path: Path) -> tuple[Any, list[str]]:

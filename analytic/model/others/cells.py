@@ -44,7 +44,9 @@ def _number(place: str, cell: Any) -> float:
     try:
         number = inputs.rational(place, cell)
     except InputError as error:
-        worded = isinstance(cell, str) and not any(map(str.isdigit, cell))
+        worded = (
+            isinstance(cell, str) and not any(map(str.isdigit, cell)) and "inf" not in cell.lower()
+        )
         hint = ". Drop a column of text, or encode it as numbers" * worded
         raise InputError(f"{error}{hint}") from None
     if abs(number) > int(_LARGEST):

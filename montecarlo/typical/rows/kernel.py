@@ -16,7 +16,7 @@ from analytic.model.others import rank_cut
 from ...engine import costs
 from ..places import Kernel, Place
 from .echelon import DOUBT, Echelon
-from .scoring import RANGE, Score, relative, given_root
+from .scoring import RANGE, Score, given_root, relative
 from .sweep import scored, sweep
 
 SCOPE = Scope((DataColumn,), LEAST_SQUARES | RIDGE | SHIFT)
@@ -183,4 +183,6 @@ def rows_kernel(design: Design, model: Model, places: Sequence[Place]) -> Kernel
     score, unit = Score.of(model, root, top)
     units = [unit * tested / top**2 / (p.d**2 if model.normalized else 1) for p in places]
     rows = data.rows[:, :width] / float(top)
-    return _Rows(rows, np.where(scales > 0, scales, 1), score, places, list(map(float, ridges)), units)
+    return _Rows(
+        rows, np.where(scales > 0, scales, 1), score, places, list(map(float, ridges)), units
+    )

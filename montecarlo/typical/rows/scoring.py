@@ -67,7 +67,9 @@ class Score:
         subject = "noise_sd, and the coefficients times the data's largest entry,"
         floats, top = relative(subject, [model.noise_sd, *(x * scale for x in sizes)])
         signal = np.broadcast_to(floats[1:], root.shape[1])
-        return cls(root, floats[0] ** 2, signal, model.beta is not None, model.omitted_signal), top**2
+        return cls(
+            root, floats[0] ** 2, signal, model.beta is not None, model.omitted_signal
+        ), top**2
 
     @property
     def is_biased(self) -> bool:

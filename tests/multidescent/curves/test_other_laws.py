@@ -9,8 +9,9 @@ from scipy import stats
 
 import multidescent as md
 from analytic import Design, Gaussian, InputError, LimitError, Mixture, NoFormulaError, Value
+from montecarlo import typical
 from multidescent.risks import request
-from tests.helpers import gaussians, holds
+from tests.helpers import REFERENCE, call, close, gaussians, holds, overlap
 
 ROWS = [[1, k % 3, k * k % 7] for k in range(21)]
 SPARSE = md.GaussianMixture([0.9, 0.1], [0, 0], [0.001, 3])
@@ -21,47 +22,76 @@ OTHERS = [
 ]
 
 
-@pytest.fixture
-def simulated(monkeypatch):
-    """The sizes that were simulated one by one. The risk at d is made up: d."""
-    sizes = []
-
-    def fake(design, d, model, settings):
-        sizes.append(d)
-        return Value.estimate(d, 1e-3)
-
-    monkeypatch.setattr(request, "by_simulation", fake)
-    return sizes
+@pytest.mark.parametrize("row", REFERENCE["laws"])
+def test_the_reference(row):
+    found, truth = call(row), float(row["value"])
+    if found.kind == "estimated":
+        assert found.error < 0.011 * truth
+        assert abs(found.value - truth) < 4 * found.error + truth / 10 ** row["digits"]
+    else:
+        assert found.kind == "certified" and close(found, row["value"], row["digits"])
 
 
 @pytest.mark.parametrize("design", OTHERS)
-def test_each_size_of_another_law_is_taken_on_its_own(design, simulated):
-    curve = md.curve(design, method="estimate", signal_sd=1, omitted_signal=True)
-    assert simulated == [1, 2, 3] and all(holds(curve.step(d), 1) for d in (1, 2))
+def test_the_positions_of_a_mean_curve_share_their_draws(design):
+    options = {"signal_sd": 0.3, "omitted_signal": True, "rtol": 0.05}
+    curve = md.ridge_curve(design, [20, 20.2], 2, **options)
+    plain = md.montecarlo.plain_risk(design, 2, ridge=20, signal_sd=0.3, omitted_signal=True)
+    assert overlap(curve[20], plain) and curve.step(20).error < curve[20].error / 10
+    for along in (
+        md.curve(design, ridge=20, **options),
+        md.sample_curve(design, [8, 9], d=2, ridge=20, **options),
+    ):
+        assert overlap(along[2 if along.axis == "d" else 9], plain)
 
 
-def test_an_omitted_feature_with_a_mean_is_not_taken_for_noise(simulated):
+@pytest.fixture
+def made_up(monkeypatch):
+    """Plain draws return the Value that the test puts here."""
+    answer = []
+    monkeypatch.setattr(
+        typical,
+        "means",
+        lambda _, __, places, ___: typical.Found(dict(enumerate(answer * len(places)))),
+    )
+    return answer
+
+
+def test_an_omitted_feature_with_a_mean_is_not_taken_for_noise(made_up):
     design = gaussians(9, 2, stats.uniform(0, 1))
-    assert md.curve(design, 2)[2] == Fraction(1, 3) and not simulated
-    md.curve(design, 2, signal_sd=1, omitted_signal=True)
-    assert simulated == [1, 2]
+    made_up.append(Value.estimate(77, 0.1))
+    assert md.curve(design, 2)[2] == Fraction(1, 3)
+    assert holds(md.curve(design, 2, signal_sd=1, omitted_signal=True)[2], 77)
 
 
-def test_a_step_from_bounds_to_another_law_uses_no_bound_of_that_law(monkeypatch):
-    def fake(design, d, model, settings):
-        if d == 3:
-            raise LimitError("too rare")
-        return Value.estimate(1, 0.01)
+def test_a_step_from_bounds_to_another_law_uses_no_bound_of_that_law(monkeypatch, made_up):
+    def refuse(*_):
+        raise LimitError("too rare")
 
-    monkeypatch.setattr(request, "by_simulation", fake)
+    made_up.append(Value.estimate(1, 0.01))
+    monkeypatch.setattr(request, "by_simulation", refuse)
     curve = md.curve(Design(9, [*[Mixture("1e-3")] * 3, stats.t(5)]), [3, 4])
     assert (curve[3].kind, curve[4].kind) == ("bounded", "estimated") and not curve.steps
 
 
-def test_a_risk_with_no_upper_bound_is_not_taken_to_be_finite(monkeypatch):
-    monkeypatch.setattr(request, "by_simulation", lambda *_: Value.between(1, np.inf))
+def test_a_risk_with_no_upper_bound_is_not_taken_to_be_finite(made_up):
+    made_up.append(Value.between(1, np.inf))
     curve = md.curve(gaussians(3, 4, stats.bernoulli(0.5)), [4, 5])
     assert curve[4].is_infinite and not curve.steps
+
+
+def test_simulation_knows_the_threshold_of_any_mixture():
+    assert md.montecarlo.risk(Design(3, [SPARSE] * 3)).is_infinite
+
+
+def test_a_sample_warns_of_noise_that_float64_loses():
+    with pytest.warns(UserWarning, match="noise of feature 2"):
+        md.montecarlo.sample(gaussians(3, 1, md.GaussianMixture([0.5, 0.5], [0, 1], [1, "1e-14"])))
+
+
+def test_a_formula_for_one_feature_steps_aside_for_scipy():
+    with pytest.raises(InputError, match="SciPy has no formula"):
+        md.analytic.norm_moment(stats.t(5), 9)
 
 
 def test_the_last_refusal_names_the_law_the_place_and_the_ways_out():

@@ -232,7 +232,7 @@ def test_what_is_passed_over_is_listed(tmp_path):
 
 
 def test_a_file_past_the_limit_is_not_read(read, monkeypatch):
-    monkeypatch.setattr(number_files, "MAX_BYTES", 3)
+    monkeypatch.setattr("multidescent.files.text_lines.MAX_BYTES", 3)
     with pytest.raises(LimitError, match="at most 3 bytes"):
         read("4.5\n")
 
