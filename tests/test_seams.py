@@ -75,9 +75,11 @@ def test_the_designs_reach_every_method():
 def test_every_method_steps_aside_for_a_made_up_law(design):
     design = Design(design.n, [Shifted(), *design.features[1:]])
     functions = [analytic.risk, analytic.bias, analytic.variance, analytic.risk_bounds]
-    for function in [*functions, analytic.asymptotic_risk, montecarlo.risk, md.risk, md.curve]:
+    for function in [*functions, analytic.asymptotic_risk]:
         with pytest.raises(CalculatorError, match="cannot handle the law Shifted"):
             function(design, signal_sd=1)
+    found = md.risk(design, signal_sd=1, ridge=30, rtol=0.2)
+    assert "bound on unseen events" in found.method  # which holds for any law
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -15,6 +15,7 @@ from .text_lines import COMMA, Line, has_number, is_count, reading, split_lines
 
 _INDEX_NAMES = ("", "Unnamed: 0")  # as pandas and R write them
 _MISSING = re.compile(r"(?i)|nan|n/?a|null|none|[-+]?inf")
+_WORD = re.compile(r"[^\W\d]{4}")
 _COUNTED = 8  # entries in a row that are unlikely to count up by chance
 
 
@@ -34,8 +35,8 @@ def _headings(lines: list[Line]) -> int:
     """Titles and names. A line that is spoilt by a word or a gap is a row, and is refused."""
     width = sum(map(bool, lines[-1].cells))
     for start, line in enumerate(lines):
-        is_title = 2 * sum(map(bool, line.cells)) <= width and re.search(r"[^\W\d]{4}", line.text)
-        is_title = is_title or re.match(r"[^\W\d]{4}", line.text) and len(line.cells) > width
+        is_short = 2 * sum(map(bool, line.cells)) <= width and _WORD.search(line.text)
+        is_title = is_short or (len(line.cells) > width and _WORD.match(line.text))
         is_missing = all(_MISSING.fullmatch(cell) for cell in line.cells)
         if is_missing or (has_number(line.cells) and not is_title):
             return start + _is_header(line, lines[start + 1 :])

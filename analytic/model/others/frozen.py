@@ -52,6 +52,20 @@ def _has_heavy_tail(given: Any, mean: float, variance: float) -> bool:
     return False
 
 
+def _in_floats(given: Any) -> tuple[float, float]:
+    """The mean and the variance. SciPy would square whole numbers in int64, which overflows."""
+    if not hasattr(given, "dist"):
+        variance = given.var() if hasattr(given, "var") else given.variance()
+        return float(given.mean()), float(variance)
+    if hasattr(law := given.dist, "xk"):
+        offsets = law.xk.astype(float) - law.xk[0]
+        centre = offsets @ law.pk
+        return float(given.support()[0] + centre), float((offsets - centre) ** 2 @ law.pk)
+    args, named = (np.multiply(x, 1.0) for x in given.args), given.kwds.items()
+    mean, variance = law.stats(*args, **{name: np.multiply(x, 1.0) for name, x in named})
+    return float(mean), float(variance)
+
+
 def _moments(subject: str, given: Any) -> tuple[float, float]:
     if np.ndim(ends := given.support()) != 1:
         raise InputError(f"{subject} has arrays for parameters; give each feature its own law")
@@ -59,8 +73,7 @@ def _moments(subject: str, given: Any) -> tuple[float, float]:
         raise InputError(f"{subject} has parameters outside its family's range")
     with warnings.catch_warnings(record=True) as doubts, np.errstate(all="ignore"):
         warnings.simplefilter("always")
-        mean = float(given.mean())
-        variance = float(given.var() if hasattr(given, "var") else given.variance())
+        mean, variance = _in_floats(given)
         unsure = any(doubt.category.__name__ == "IntegrationWarning" for doubt in doubts)
         finite = math.isfinite(mean) and 0 <= variance < math.inf
         if not finite or (variance and _has_heavy_tail(given, mean, variance)):

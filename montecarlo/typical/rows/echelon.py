@@ -72,7 +72,7 @@ class Echelon:
 
     @property
     def kept(self) -> np.ndarray:
-        return self.rows.any(axis=2)
+        return np.asarray(self.rows.any(axis=2))
 
     def _unseen(self, root: np.ndarray) -> np.ndarray:
         """R·z for each column's z, and exactly 0 where the test point obeys the same relation."""

@@ -74,7 +74,7 @@ class _Rows:
 
     def _extent(self, group: list[int]) -> tuple[int, int, bool]:
         """The largest n and d, and whether a sweep runs along d."""
-        ns, ds = ({self.places[i][axis] for i in group} for axis in (0, 1))
+        ns, ds = {self.places[i].n for i in group}, {self.places[i].d for i in group}
         return max(ns), max(ds), len(ds) > 1 or (len(ns) == 1 and max(ns) > max(ds))
 
     def _sweep_work(self, group: list[int]) -> float:

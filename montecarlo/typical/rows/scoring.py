@@ -43,7 +43,8 @@ def given_root(given: Shift | tuple[Exact, ...], width: int) -> tuple[np.ndarray
     scales = np.sqrt(np.where(block.diagonal() > 0, block.diagonal(), 1))
     values, vectors = np.linalg.eigh(block / scales / scales[:, None])
     values[values < width * roundoff.EPS * values[-1]] = 0
-    return np.linalg.qr(np.sqrt(values)[:, None] * vectors.T * np.sqrt(variances), mode="r"), unit
+    root = np.sqrt(values)[:, None] * vectors.T * np.sqrt(variances)
+    return np.asarray(np.linalg.qr(root, mode="r")), unit
 
 
 @dataclass(frozen=True)

@@ -112,3 +112,16 @@ def test_a_users_class_does_not_borrow_a_familys_peak():
 def test_formulas_step_aside(formula, d):
     with pytest.raises(NoFormulaError, match=r"stats.t\(5\)"):
         formula(Design(15, [stats.t(5)] * d))
+
+
+@pytest.mark.parametrize(
+    "law, mean, variance",
+    [
+        (stats.rv_discrete(values=([0, 8 * 10**9], [0.5, 0.5]))(loc=2), 4e9 + 2, 16e18),
+        (stats.randint(0, 6 * 10**9 + 1), 3e9, 3e18),
+        (stats.norm(scale=5 * 10**9), 0, 25e18),
+    ],
+)
+def test_whole_parameters_do_not_overflow(law, mean, variance):
+    (feature,) = Design(3, [law]).features
+    assert [float(feature.mean), float(feature.variance)] == pytest.approx([mean, variance], 1e-9)

@@ -11,7 +11,7 @@ import montecarlo
 from analytic import Design, Gaussian, InputError, LimitError, Mixture, Value
 from analytic.model.problem import Problem
 from analytic.model.reading import Model
-from montecarlo.checks import distributions, means, theorems
+from montecarlo.checks import means, theorems
 from montecarlo.engine import averaging
 from montecarlo.engine.averaging import Settings, Source, average
 from montecarlo.estimator import planning, simulating
@@ -205,14 +205,14 @@ def test_a_twin_steps_aside(function, arguments, reason):
     assert reason in montecarlo.crosscheck(function, *arguments).note
 
 
-def test_a_twin_refuses_what_is_too_large_or_too_heavy():
+def test_a_twin_refuses_what_is_too_large_or_too_heavy(monkeypatch):
     heavy = wild(0)
+    monkeypatch.setattr("montecarlo.checks.labels._MOST_PROPOSALS", 1)
+    assert "strata" in montecarlo.crosscheck(analytic.norm_moment, Mixture("1e-9"), 20).note
     with pytest.raises(means.Unchecked, match="too large"):
         means.mean_of(Settings(0.01, 0), None, 10**8)
     with pytest.raises(means.Unchecked, match="infinite variance"):
         theorems._wide(3, 6, 4, None)
-    with pytest.raises(means.Unchecked, match="strata"):
-        distributions.norm_powers(Mixture(1), 10**6 + 1, 1)
     with pytest.raises(means.Unchecked, match="too rare"):
         means.mean_of(Settings(0.01, 0), lambda rng, k: heavy.draw(rng, k)[:, 0], 40_000)
 

@@ -102,7 +102,7 @@ def test_a_fit_that_recovers_beta_has_no_error_but_a_discrete_law_may_not_recove
 
 
 def test_an_omitted_mean_is_not_noise():
-    design, beta = Design(12, [Gaussian(), stats.norm(3, 1e-9)]), [0, 1]
+    design, beta = Design(12, [Gaussian(), stats.norm(3, 1e-6)]), [0, 1]
     found = montecarlo.risk(design, 1, beta=beta, noise_sd=0, omitted_signal=True)
     assert found.lower < 9 + 9 / 10 < found.upper  # E (Σa)²/‖a‖⁴ = E 1/‖a‖²
 

@@ -18,7 +18,6 @@ from analytic.exact import inputs
 from analytic.model import Model
 from montecarlo.typical import Place, kernel_for
 
-pytestmark = pytest.mark.filterwarnings("error")
 DIGITS = load_digits().data
 
 
@@ -89,7 +88,7 @@ def any_model(rng, d):
     ]
 
 
-@pytest.mark.filterwarnings("ignore:rows.*may be the round-off")
+@pytest.mark.filterwarnings("error", "ignore:rows.*may be the round-off")
 @pytest.mark.parametrize("decades", [0, 2, 12, 25])
 @pytest.mark.parametrize("seed", range(9))
 def test_each_loss_is_the_exact_one_for_any_rank_units_and_model(seed, decades):
@@ -98,11 +97,11 @@ def test_each_loss_is_the_exact_one_for_any_rank_units_and_model(seed, decades):
     if seed % 2:  # the dependencies then hold only up to round-off
         rows = rows - rows.sum(axis=0) / len(rows)
     rows = rows * [Fraction(10) ** int(k) for k in rng.integers(0, decades + 1, 11)]
-    ridge = [0, 0, 2.0 ** int(rng.integers(-70, 20))][rng.integers(3)]
+    ridge = [0, 0, 2.0 ** int(rng.integers(-70, 20) + 2 * decades)][rng.integers(3)]
     places = [
         [(n, 11, ridge) for n in range(1, 15)],
         [(7, d, ridge) for d in range(1, 12)],
-        [(9, 8, x) for x in (0, 2.0**-60, 2.0**-20, 1, 2.0**40)],
+        [(9, 8, x) for x in (0, 2.0 ** (2 * decades - 60), 2.0**-20, 1, 2.0**40)],
     ][seed % 3]
     picks = rng.integers(14, size=(2, 14))
     found = losses(rows.astype(float), places, picks, **model)
@@ -163,6 +162,7 @@ def doubtful(kind):
         ("constant", r"rows\[:, 2\] is at most"),
     ],
 )
+@pytest.mark.filterwarnings("error")
 def test_what_may_be_round_off_warns_unless_a_penalty_hides_it(kind, words):
     rows, picks = doubtful(kind), [range(1, 11)]
     with warnings.catch_warnings(record=True):

@@ -252,7 +252,7 @@ def test_a_picture_of_several_quantiles(call, tmp_path):
 
 def test_rows_of_data(call, tmp_path):
     (tmp_path / "rows.csv").write_text("a,b\n2.5,0.5\n-2.5,3\n")
-    call("curve -n 4 --data rows.csv --quantile 0.5 --rtol 0.1 -o a.json")
+    call("curve -n 4 --data rows.csv --quantile 0.25 --rtol 0.1 -o a.json")
     curve = md.load("a.json")
     assert curve.design.data.rows.tolist() == [[2.5, 0.5], [-2.5, 3]]
     assert float(curve[1]) == pytest.approx(1 / 4)  # x²/(n·x²)

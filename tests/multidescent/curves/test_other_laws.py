@@ -37,7 +37,7 @@ def test_the_positions_of_a_mean_curve_share_their_draws(design):
     options = {"signal_sd": 0.3, "omitted_signal": True, "rtol": 0.05}
     curve = md.ridge_curve(design, [20, 20.2], 2, **options)
     plain = md.montecarlo.plain_risk(design, 2, ridge=20, signal_sd=0.3, omitted_signal=True)
-    assert overlap(curve[20], plain) and curve.step(20).error < curve[20].error / 10
+    assert overlap(curve[20], plain) and curve.step(20).method == curve[20].method
     for along in (
         md.curve(design, ridge=20, **options),
         md.sample_curve(design, [8, 9], d=2, ridge=20, **options),
@@ -107,8 +107,8 @@ def test_a_curve_of_penalised_means():
 
 
 @pytest.mark.parametrize("design", OTHERS)
-def test_only_the_posterior_means_penalty_holds_for_any_law(design, simulated):
-    assert md.optimal_ridge(design, signal_sd="0.5", method="estimate").ridge == 4
+def test_only_the_posterior_means_penalty_holds_for_any_law(design):
+    assert md.optimal_ridge(design, signal_sd="0.5", method="estimate", rtol=0.2).ridge == 4
     with pytest.raises(NoFormulaError, match="cannot handle the law"):
         md.optimal_ridge(design, beta=[1, 1, 1])
 

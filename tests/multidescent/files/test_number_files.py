@@ -5,7 +5,6 @@ import pandas
 import pytest
 
 from analytic import InputError, LimitError
-from multidescent.files import number_files
 from multidescent.files.number_files import read_numbers
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
