@@ -33,7 +33,7 @@ class Echelon:
     """
 
     d: int
-    cut: float
+    cut: np.ndarray
     steps: np.ndarray
     rows: np.ndarray
     pivots: np.ndarray
@@ -41,10 +41,13 @@ class Echelon:
     doubt: np.ndarray
 
     @classmethod
-    def of(cls, x: np.ndarray, scales: np.ndarray, d: int) -> Echelon:
-        """The rank is judged on x/scales, and the pivots are chosen in x's own units."""
+    def of(cls, x: np.ndarray, scales: np.ndarray, d: int, samples: np.ndarray) -> Echelon:
+        """The rank is judged on x/scales, and the pivots are chosen in x's own units.
+
+        Each draw has so many `samples`, and its later rows are zero.
+        """
         count, n, width = x.shape
-        rest, cut, most = x / scales, rank_cut(n, d), min(n, d)
+        rest, cut, most = x / scales, rank_cut(1, d) * np.sqrt(samples), min(n, d)
         if n > width:
             rest = np.linalg.qr(rest, mode="r")
         rows, shares = np.zeros((2, count, most, width))
@@ -53,7 +56,7 @@ class Echelon:
         for k in range(most):
             # What is left of a column is X·z, so ‖X·z‖/‖z‖ is the change in X that makes it 0.
             left, spans = _lengths(rest), 1 + _lengths(shares[:, :k])
-            alive &= left > cut**2 * spans
+            alive &= left > cut[:, None] ** 2 * spans
             pivots[:, k] = p = (alive * left * scales**2)[:, :d].argmax(axis=1)
             if not (found := alive[each, p]).any():
                 break
@@ -79,7 +82,7 @@ class Echelon:
         unseen = root - _flipped(root.T[self.pivots]) @ self.shares
         sizes = (root**2).sum(axis=0)
         spans = sizes + np.einsum("bi,bij->bj", sizes[self.pivots], self.shares**2)
-        return unseen * (_lengths(unseen) > self.cut**2 * spans)[:, None]
+        return unseen * (_lengths(unseen) > self.cut[:, None] ** 2 * spans)[:, None]
 
     def losses(self, score: Score, ridges: Sequence[float]) -> Iterator[np.ndarray]:
         """No small term is the difference of large ones, unless the data make it so."""

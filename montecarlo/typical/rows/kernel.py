@@ -126,18 +126,27 @@ class _Rows:
                 fit = fit.transpose(0, 2, 1) if along_d else fit
                 found = scored(fit, x[:, :n, : self.score.width(d)], self.score)
                 losses[:, stops[size]] = np.where(holds, found, np.nan)[:, None]
+        if not along_d:  # the sizes that a draw missed make one batch, which is far quicker
+            draws, missed = np.nonzero(np.isnan(losses[:, group]))
+            missed = np.array(group)[missed]
+            for start in range(0, len(draws), self.batch):
+                rows, places = draws[start : start + self.batch], missed[start : start + self.batch]
+                samples = np.array([self.places[i].n for i in places])
+                losses[rows, places] = self._directly(x[rows], group[:1], samples)[:, 0]
 
-    def _directly(self, x: np.ndarray, block: list[int]) -> np.ndarray:
-        n, d, _ = self.places[block[0]]
+    def _directly(self, x: np.ndarray, block: list[int], samples: np.ndarray) -> np.ndarray:
+        """At the block's d and penalties, on so many rows of each draw."""
+        n, d = samples.max(), self.places[block[0]].d
         width, ridges = self.score.width(d), [self.ridges[i] for i in block]
-        found = Echelon.of(x[:, :n, :width], self.scales[:width], d)
+        x = x[:, :n, :width] * (np.arange(n) < samples[:, None])[..., None]
+        found = Echelon.of(x, self.scales[:width], d, samples)
         doubt = found.doubt.max()
         if self._has_faint:  # were they true, a draw in its own scales would show a higher rank
-            own = x[:, :n, :d] / self.scales[:d]
+            own = x[:, :, :d] / self.scales[:d]
             for axis in (1, 2):
                 own = own / np.maximum(abs(own).max(axis=axis, keepdims=True), np.finfo(float).tiny)
-            ranks = (np.linalg.svd(own, compute_uv=False) > DOUBT * found.cut).sum(axis=1)
-            doubt = max(doubt, found.cut * (ranks > found.kept.sum(axis=1)).any())
+            ranks = (np.linalg.svd(own, compute_uv=False) > DOUBT * found.cut[:, None]).sum(axis=1)
+            doubt = max(doubt, (found.cut * (ranks > found.kept.sum(axis=1))).max())
         if min(ridges) < _DAMPED * doubt:
             warn(_DOUBTFUL)
         return np.column_stack(list(found.losses(self.score, ridges)))
@@ -149,7 +158,8 @@ class _Rows:
             self._by_sweep(x, group, losses)
         for block in self._blocks(np.flatnonzero(np.isnan(losses).any(axis=0)).tolist()):
             left = np.isnan(losses[:, block]).any(axis=1)
-            losses[np.ix_(left, block)] = self._directly(x[left], block)
+            samples = np.full(left.sum(), self.places[block[0]].n)
+            losses[np.ix_(left, block)] = self._directly(x[left], block, samples)
         return losses
 
     def __call__(self, rng: np.random.Generator, count: int) -> np.ndarray:
