@@ -44,11 +44,17 @@ CASES = {
     "n = 4, d = 3 and 4, one coordinate tested: 1/χ²": Case(
         gaussians(4, 4), {"test_covariance": [1, 0, 0, 0]}, _places((4, 3), (4, 4)), _inverse
     ),
-    "d = 1, n = 2 and 3, omitted signal: 1 + F/n": Case(
+    "d = 1, n = 2 and 3, omitted signal: 1 + 1/χ²": Case(
         gaussians(3, 2),
         {"beta": [0, 1], "omitted_signal": True, "noise_sd": 0},
         _places((2, 1), (3, 1)),
-        lambda place, p: 1 + stats.f.ppf(p, 1, place.n) / place.n,
+        lambda place, p: 1 + _inverse(place, p),
+    ),
+    "n = 1, d = 5 and 6, no noise, β = e₁: 1/(1 + F/(d − 1))": Case(
+        gaussians(1, 6),
+        {"beta": [1, 0, 0, 0, 0, 0], "noise_sd": 0},
+        _places((1, 5), (1, 6)),
+        lambda place, p: 1 / (1 + stats.f.isf(p, 1, place.d - 1) / (place.d - 1)),
     ),
     "d = 1, n = 5, ridge 1 and 1.1, no noise: (λ/(λ + χ²))²": Case(
         gaussians(5, 1),

@@ -72,4 +72,4 @@ def test_links_lead_somewhere(name):
         assert (folder / path).exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", PAGES[(folder / path).name], re.MULTILINE)
-            assert anchor in ["-".join(re.findall(r"[\w-]+", x.lower())) for x in headings]
+            assert anchor in [re.sub(r"[^\w -]", "", x.lower()).replace(" ", "-") for x in headings]

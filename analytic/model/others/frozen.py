@@ -121,6 +121,13 @@ class Frozen(Law):
         return cls(key, given, inputs.rational(name, variance), inputs.rational(name, mean))
 
     @property
+    def has_density(self) -> bool:
+        family = getattr(self.distribution, "dist", None)
+        if family is None:
+            return any(x.__name__.startswith("Continuous") for x in type(self.distribution).__mro__)
+        return hasattr(family, "pdf")
+
+    @property
     def peak(self) -> float:
         """The largest density, or infinity where we do not know it."""
         given, mode = self.distribution, _MODES.get(_family(self.distribution))

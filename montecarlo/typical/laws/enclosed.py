@@ -9,7 +9,8 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from analytic import LimitError
 from analytic.covariance import Shift
-from analytic.exact import Exact, balls
+from analytic.exact import ZERO, Exact, balls
+from analytic.model import Frozen
 
 from .features import Sample
 from .setting import Setting, Target
@@ -19,6 +20,7 @@ _GOOD_BITS = 40
 _ZERO_BITS = 2048  # beyond what the scales can explain, a ball around zero is zero
 _DENOMINATOR = 10**6
 _KEPT_BITS, _SWAY = 48, 0.01  # dropping the other bits of a law's draws may move a loss so much
+_balls = np.frompyfunc(balls.ball, 1, 1)
 
 
 def _times(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -58,6 +60,15 @@ class Enclosed:
             for family in setting.features.families
             if len(at := np.flatnonzero(np.isin(self.used, family.columns)))
         ]
+        self.dense = {
+            j: family.law
+            for family, at in self.families
+            if isinstance(family.law, Frozen) and family.law.has_density
+            for j in at[at < self.count].tolist()
+        }
+        self.means = np.full(len(self.used), ZERO)
+        for family, at in self.families:
+            self.means[at] = family.law.mean
         parts = [part for family, _ in self.families for part in family.law.components]
         logs = [x.log() / 2 for x in (ridge, *(part.variance for part in parts))]
         scales, tests, sizes = setting.logs[:, self.used]
@@ -82,13 +93,11 @@ class Enclosed:
             sizes = np.array(setting.sizes[used % len(setting.sizes)].balls(), dtype=object)
             test = np.array(setting.tests[used].balls(), dtype=object)
             if isinstance(given, Shift):
-                test = np.frompyfunc(balls.ball, 1, 1)(given.exact[np.ix_(used, used)])
+                test = _balls(given.exact[np.ix_(used, used)])
             elif given is None and features.root is not None:
                 test = _times((root := features.root[:, used] * scales).T, root)
             elif setting.correlations is not None:
-                means = np.full(len(used), arb(0))
-                for family, at in self.families:
-                    means[at] = balls.ball(family.law.mean)
+                means = _balls(self.means)
                 test, diagonal = np.outer(means, means), test
                 np.fill_diagonal(test, diagonal)
             self._numbers[bits] = scales, sizes, test
@@ -97,8 +106,11 @@ class Enclosed:
     def _entries(
         self, sample: Sample, scales: np.ndarray, own: dict[int, list[fmpq]]
     ) -> np.ndarray:
-        if (root := self.setting.features.root) is not None:
-            return _times(sample.raw, root[:, self.used]) * scales
+        """The omitted columns are at their mean, given the others."""
+        features = self.setting.features
+        if features.root is not None:
+            heard = features.heard(self.used[: self.count])
+            return _times(sample.raw * heard, features.root[:, self.used]) * scales
         raw = sample.raw[:, self.used].astype(object)
         x = raw * scales
         for family, at in self.families:
@@ -108,7 +120,29 @@ class Enclosed:
                 x[:, at] = chosen[..., 0] + chosen[..., 1] * raw[:, at]
         for j, column in own.items():
             x[:, j] = list(map(arb, column))
+        x[:, self.count :] = _balls(self.means[self.count :])
         return x
+
+    def _noise(self, scales: np.ndarray, sizes: np.ndarray) -> arb:
+        """η², and the variance of the omitted signal about that mean."""
+        features, model, d = self.setting.features, self.setting.model, self.count
+        if features.root is None:
+            variances = scales * scales
+            for family, at in self.families:
+                variances[at] = balls.ball(family.law.variance)
+            parts = (variances * sizes * sizes)[d:]
+        else:
+            unheard = features.root[np.ix_(~features.heard(self.used[:d]), self.used[d:])]
+            parts = unheard * (scales * sizes)[d:]
+            parts = parts if model.beta is None else parts.sum(axis=1)
+            parts = parts * parts
+        return arb(balls.ball(model.noise_sd**2) + parts.sum())
+
+    def _crowded(self) -> LimitError:
+        return LimitError(
+            f"{next(iter(self.dense.values()))!r} has a density, but so much of it lies within "
+            "round-off of one point that float64 draws a singular training set. Set ridge="
+        )
 
     def _factors(self, n: int, own: dict[int, list[fmpq]]) -> tuple[list[int], np.ndarray] | None:
         """Where A lacks full rank: a basis among its columns, and all of them in that basis.
@@ -120,11 +154,15 @@ class Enclosed:
             own = {
                 j: [fmpq(*x.as_integer_ratio()) for x in root[:, self.used[j]]] for j in range(d)
             }
-        if self.ridge or not (held := sorted(j for j in own if j < d)):
+        if self.ridge or not (held := sorted(own)):
             return None
         reduced, rank = fmpq_mat([own[j] for j in held]).transpose().rref()
         if rank + d - len(held) >= min(n, d):
             return None
+        if self.dense:
+            others = [own[j] for j in held if j not in self.dense]
+            if min(n, (fmpq_mat(others).rank() if others else 0) + len(self.dense)) > rank:
+                raise self._crowded()
         rows, free = reduced.tolist()[:rank], sorted(set(range(d)) - set(held))
         weights = np.zeros((rank + len(free), d), dtype=object)
         for i, row in enumerate(rows):
@@ -148,7 +186,7 @@ class Enclosed:
             fit = _times(_inverse(weights, arb(0)), _inverse(x[:, basis], arb(0)))
         full = test.ndim > 1
         weighted = _times(test[:, :d], fit) if full else test[:d, None] * fit
-        loss = balls.ball(model.noise_sd**2) * (fit * weighted[:d]).sum()
+        loss = self._noise(scales, sizes) * (fit * weighted[:d]).sum()
         if all(size.is_zero() for size in sizes):
             return arb(loss)
         if model.beta is None:
@@ -184,11 +222,11 @@ class Enclosed:
         )
 
     def _own(self, sample: Sample, bits: int) -> dict[int, list[fmpq]]:
-        """The columns of the laws that draw themselves."""
+        """The fitted columns of the laws that draw themselves."""
         return {
             j: [_meant(x, family.size, bits) for x in sample.raw[:, self.used[j]].tolist()]
             for family, at in self.families
-            for j in (at.tolist() if family.parts is None else ())
+            for j in (at[at < self.count].tolist() if family.parts is None else ())
         }
 
     def __call__(self, sample: Sample) -> arb:
@@ -198,6 +236,8 @@ class Enclosed:
             other = self._refined(sample, rougher)
             with balls.precision(64):
                 if abs(other - loss) > _SWAY * loss:
+                    if self.dense:
+                        raise self._crowded()
                     raise LimitError(
                         "a training set is singular but for the rounding of a law's draws to "
                         "float64, and its loss turns on that. Give the law short decimals or "

@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -102,10 +103,17 @@ class Features:
                 units[at] = means[chosen] + deviations[chosen] * raw[at]
         return Sample(units, raw, labels)
 
-    def means(self) -> np.ndarray:
-        """Over each column's root mean square."""
-        means = np.zeros(len(self.squares))
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Each column's mean, and its standard deviation, over its root mean square."""
+        shares = np.zeros((2, len(self.squares)))
+        shares[1] = 1
         for family in self.families:
-            mean, square = family.law.mean, self.squares[int(family.columns[0])]
-            means[family.columns] = mean.sign * math.sqrt(mean * mean / square)
-        return means
+            law, square = family.law, self.squares[int(family.columns[0])]
+            sizes = np.exp([(x / square).log() / 2 for x in (law.mean**2, law.variance)])
+            shares[:, family.columns] = [[law.mean.sign * sizes[0]], [sizes[1]]]
+        return shares
+
+    def heard(self, fit: np.ndarray) -> np.ndarray:
+        """Which of the root's normals these leading columns determine."""
+        return np.asarray(np.asarray(self.root)[:, fit].any(axis=1))

@@ -74,7 +74,7 @@ class Losses:
             return rough
         count = int(max(1, min(_PILOT, self.batch, _PILOT_WORK / rough)))
         sample = self.setting.features.draw(averaging.generator(0), count, self.rows)
-        found, work = self._in_floats(sample.units)
+        found, work = self._in_floats(sample)
         for i, draws, enclosed in self._unresolved(found):
             n = self.places[i].n
             work += len(draws) * (price := enclosed.work(n))
@@ -93,8 +93,9 @@ class Losses:
         with balls.precision(64):
             return loss * arb(10) ** (-2 * self.powers[i]) * arb(2) ** -int(self.shifts[i])
 
-    def _in_floats(self, units: np.ndarray) -> tuple[np.ndarray, float]:
+    def _in_floats(self, sample: Sample) -> tuple[np.ndarray, float]:
         """Not a number where no method resolves the loss. Also the cost."""
+        units = sample.units
         found, work = np.full((len(units), len(self.places)), np.nan), 0.0
 
         def attempt(
@@ -114,6 +115,7 @@ class Losses:
         with np.errstate(all="ignore"):
             for d, samples in sorted(self.sizes.items()):
                 target = Target(self.setting, d)
+                units = target.units(sample)
                 rank, left_out = len(target.fit), len(target.rest)
                 is_moved = target.is_tested and (target.has_noise or target.has_signal)
                 for n, group in samples.items():
@@ -138,6 +140,7 @@ class Losses:
                         if rank and side > n and side**2 <= costs.MAX_ENTRIES:
                             method = partial(floats.by_rows, target=target, ridge=ridge)
                             attempt(method, [i], n, side + left_out, side)
+            units = sample.units
             for n, ranks in plain.items():
                 sizes, powers = list(ranks.values()), [self.powers[i] for i in ranks]
                 method = partial(floats.nested, target=widest[n], ranks=sizes, powers=powers)
@@ -157,7 +160,7 @@ class Losses:
             yield i, np.flatnonzero(np.isnan(found[:, i])), enclosed
 
     def _batch(self, sample: Sample) -> np.ndarray:
-        found = self._in_floats(sample.units)[0]
+        found = self._in_floats(sample)[0]
         with np.errstate(all="ignore"):
             losses = np.maximum(np.ldexp(found, -self.shifts), math.ulp(0) * (found > 0))
             for i, draws, enclosed in self._unresolved(found):

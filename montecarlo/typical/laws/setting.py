@@ -14,7 +14,7 @@ from analytic.exact import Exact, Numbers
 from analytic.model import Model
 
 from ...engine import costs
-from .features import Features
+from .features import Features, Sample
 
 LOG10 = math.log(10)
 
@@ -42,7 +42,7 @@ class Setting:
             tests = Numbers.of(given[:width])
         elif features.root is not None:
             correlations = features.root.T @ features.root
-        elif np.count_nonzero(means := features.means()) > 1:
+        elif np.count_nonzero(means := features.shares[0]) > 1:
             if width**2 > costs.MAX_ENTRIES:
                 raise LimitError(
                     f"means that are not zero make E xx' a full matrix, which may hold "
@@ -74,6 +74,7 @@ class Target:
     """The first d features in float64, scaled so that a loss is in units of 10^(2·`power`).
 
     `fit` has the columns that are not zero, and `rest` the others that have a coefficient.
+    What `fit` does not predict of `rest` is part of `noise`.
     """
 
     def __init__(self, setting: Setting, d: int) -> None:
@@ -96,10 +97,15 @@ class Target:
         self.ratios = tests[fit] - scales[fit] + noise
         sizes, tests = sizes - top * LOG10, tests - tested * LOG10
         signs = np.broadcast_to(np.sign(setting.sizes.floats), len(index))
-        self.noise = math.exp(noise - top * LOG10)
         self.columns, self.tests = np.exp(scales[fit]), np.exp(tests[fit])
         self.signal = signs[fit] * np.exp(sizes[fit])
         self.drive = signs[rest] * np.exp(sizes[rest] + scales[rest])
+        self.features = features = setting.features
+        if features.root is None:
+            unheard = self.drive * features.shares[1, rest]
+        else:
+            unheard = self.combined(features.root[np.ix_(~features.heard(fit), rest)] * self.drive)
+        self.noise = math.hypot(math.exp(noise - top * LOG10), *unheard.ravel().tolist())
         self.missed = signs[rest] * np.exp(sizes[rest] + tests[rest])
         self.constant = float(self.missed @ self.missed)
         self.inner = self.cross = None
@@ -110,6 +116,18 @@ class Target:
                 self.constant = float(self.missed @ full[np.ix_(rest, rest)] @ self.missed)
         known = setting.logs[np.isfinite(setting.logs)]
         self.blur = float(abs(known).max(initial=0))  # of exp, in units of round-off
+
+    def units(self, sample: Sample) -> np.ndarray:
+        """The draws, with `rest` at its mean given `fit`."""
+        if not len(self.rest):
+            return sample.units
+        units, features = sample.units.copy(), self.features
+        if features.root is None:
+            units[:, :, self.rest] = features.shares[0, self.rest]
+        else:
+            heard = features.heard(self.fit)
+            units[:, :, self.rest] = sample.raw[:, :, heard] @ features.root[heard][:, self.rest]
+        return units
 
     def penalty(self, ridge: Exact) -> float:
         return float(np.exp(ridge.log() - 2 * self.scale * LOG10))

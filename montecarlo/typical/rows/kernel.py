@@ -21,6 +21,7 @@ from .sweep import scored, sweep
 
 SCOPE = Scope((DataColumn,), LEAST_SQUARES | RIDGE | SHIFT)
 _LIKE = 300.0  # the largest ratio of the columns' scales at which most sweeps hold
+_CHAINED = 1e-3  # beside zeros, a singular value is a product of entries, and so of such shares
 _DAMPED = 1000.0  # a penalty so far above s·scale hides whether a singular value s is there
 _PASS, _PRODUCT, _STEP, _SOLVE = 5e-10, 8e-11, 3e-7, 4e-10  # seconds, as in engine/costs.py
 _DOUBTFUL = (
@@ -50,8 +51,9 @@ class _Rows:
 
     @cached_property
     def _has_faint(self) -> bool:
-        """Whether an entry is as small beside its column as round-off would be."""
-        floor = rank_cut(max(p.n for p in self.places), len(self.scales)) * self.scales
+        """Whether an entry, or a product of a few, is as small as round-off would be."""
+        cut = rank_cut(max(p.n for p in self.places), len(self.scales))
+        floor = np.where((self.rows == 0).any(axis=0), _CHAINED, cut) * self.scales
         return bool(((abs(self.rows) < floor) & (self.rows != 0)).any())
 
     def _blocks(self, indexes: Iterable[int]) -> list[list[int]]:

@@ -56,7 +56,7 @@ def textbook(design, model, place, raw, labels):
     for (i, j), z in np.ndenumerate(raw[:n, :width]):
         parts = laws[j].components
         _, mean, variance = parts[labels[i, j]] if parts else (1, ZERO, ONE)
-        x[i, j] = number(mean) + mp.sqrt(number(variance)) * z
+        x[i, j] = number(mean) + mp.sqrt(number(variance)) * z if j < d else number(laws[j].mean)
     means = mp.matrix([number(law.mean) for law in laws])
     test = mp.diag([number(law.variance) for law in laws]) + means * means.T
     if (given := model.test_covariance) is not None:
@@ -66,7 +66,8 @@ def textbook(design, model, place, raw, labels):
     factor = (mp.diag if model.beta is None else mp.matrix)([number(s) for s in sizes])
     a, fit = x[:, :d], mp.zeros(width, n)
     fit[:d, :] = a.T * mp.inverse(a * a.T + (number(ridge) or mp.mpf("1e-700")) * mp.eye(n))
-    parts = number(model.noise_sd) * fit, fit * x * factor - factor
+    omitted = sum(law.variance * s**2 for law, s in zip(laws[d:], sizes[d:], strict=True))
+    parts = mp.sqrt(number(model.noise_sd**2 + omitted)) * fit, fit * x * factor - factor
     loss = sum((e.T * test * e)[k, k] for e in parts for k in range(e.cols))
     return loss / d**2 if model.normalized else loss
 
@@ -167,6 +168,42 @@ def test_the_mean_is_the_risk(design, d, arguments):
     losses = montecarlo.losses(design, d, draws=4000, **arguments)
     error, risk = losses.std() / 4000**0.5, float(analytic.risk(design, d, **arguments))
     assert abs(losses.mean() - risk) < 4 * error < 0.08 * risk
+
+
+@pytest.mark.parametrize("in_balls", [False, True])
+@pytest.mark.parametrize("signal", [{"beta": BETA[:5]}, {"signal_sd": SPECTRUM[:5]}])
+@pytest.mark.parametrize("n, d", [(4, 2), (2, 3)])
+def test_omitted_coordinates_are_regressed_on_the_fitted(n, d, signal, in_balls, monkeypatch):
+    if in_balls:
+        monkeypatch.setattr("montecarlo.typical.laws.kernel.TOLERANCE", -1)
+    full, design = SCALED[:5, :5], Design.from_covariance(n, SCALED[:5, :5])
+    model = Model.read(design, omitted_signal=True, noise_sd=0.1, **signal)
+    kernel = kernel_for(design, model, [Place(n, d, ZERO)])
+    units = kernel.setting.features.draw(averaging.generator(0), 3, n).units
+    factor = np.c_[BETA[:5]] if "beta" in signal else np.diag(SPECTRUM[:5])
+    slopes = np.linalg.solve(full[:d, :d], full[:d])
+    noise = 0.01 + np.trace(factor.T @ (full - full[:, :d] @ slopes) @ factor)
+    for x, [loss] in zip(units, kernel(averaging.generator(0), 3), strict=True):
+        a = x[:, :d] * np.sqrt(SPECTRUM[:d])
+        fit = np.eye(5, d) @ np.linalg.pinv(a)
+        miss = fit @ a @ slopes @ factor - factor
+        truth = noise * np.trace(fit.T @ full @ fit) + np.trace(miss.T @ full @ miss)
+        assert loss * float(kernel.units[0]) == pytest.approx(truth, rel=1e-6)
+
+
+def test_a_rare_omitted_feature_is_noise_in_every_draw():
+    rare = analytic.GaussianMixture(["0.9999999999", "1e-10"], [0, 0], ["1e-3", "1e5"])
+    model = {"omitted_signal": True, "beta": [0, 0, 0, 1], "noise_sd": 0.1, "ridge": 1}
+    found = montecarlo.risk(Design(8, [stats.norm()] * 3 + [rare]), 3, **model)
+    truth = analytic.risk(Design.from_variances(8, [1, 1, 1, rare.variance]), 3, **model)
+    assert found.lower < truth.value < found.upper
+
+
+@pytest.mark.parametrize("law", [stats.gamma(0.005), stats.gamma(0.01, loc=1)])
+def test_a_density_that_float64_draws_as_an_atom_is_refused(law):
+    with pytest.raises(LimitError, match="has a density"):
+        montecarlo.losses(Design(2, [law] * 2))
+    assert montecarlo.losses(Design(2, [law] * 2), ridge=1, signal_sd=1).max() < 3
 
 
 def test_a_singular_covariance_with_a_test_point_of_its_own():

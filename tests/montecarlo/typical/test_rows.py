@@ -239,3 +239,12 @@ def test_a_loss_may_lie_outside_float64(size):
 def test_limits_are_named(call, words):
     with pytest.raises(LimitError, match=words):
         call()
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [[[1, 10**8], [0, 1], [10**8, 0]], [[1, 1e5, 0], [0, 1, 1e5], [0, 0, 1], [1e5, 0, 0]]],
+)
+def test_a_chain_of_small_entries_is_not_cut_in_silence(rows):
+    with pytest.warns(UserWarning, match="neither from round-off"):
+        montecarlo.losses(Design.from_data(len(rows[0]), rows), draws=200)
