@@ -8,7 +8,7 @@ from ..errors import NoFormulaError
 from .features import Gaussian, Mixture
 from .gaussians import Gaussians
 from .law import Law, read_law
-from .others import GaussianMixture
+from .others import DataColumn, GaussianMixture
 from .problem import Problem
 from .reading import Model
 
@@ -33,7 +33,8 @@ class Scope:
             return f"the argument {min(unknown)}"
         kinds = laws[:1] if isinstance(laws, Gaussians) else laws
         others = (law for law in kinds if not any(map(law.is_a, self.laws)))
-        return next((f"the law {law!r}" for law in others), "")
+        named = ("rows of data" if isinstance(x, DataColumn) else f"the law {x!r}" for x in others)
+        return next(named, "")
 
     def covers(self, problem: Problem) -> bool:
         return not self.obstacle(problem.laws, problem.model)

@@ -76,7 +76,10 @@ def _refusal(place: Place, needed: float = math.inf, most: float = 0) -> LimitEr
     start = f"plain draws may miss the events that carry the mean at n = {place.n}, d = {place.d}"
     advice = f"Ask for quantile=0.5, or give {'a larger' if place.ridge else 'a'} penalty, ridge="
     if math.isinf(needed):
-        return LimitError(f"{start}, and we know of no useful bound on them. {advice}")
+        near = " Without a penalty, our bounds need |n − d| ≥ 4." * (
+            not place.ridge and abs(place.n - place.d) < 4
+        )
+        return LimitError(f"{start}, and we know of no useful bound on them.{near} {advice}")
     return LimitError(
         f"{start}: ruling that out takes {needed:.1e} draws, and the budget is {most:.1e}. "
         f"{advice}. A larger rtol or max_draws also helps"

@@ -1,5 +1,6 @@
 """The `multidescent` command. Heavy imports wait inside the commands, so that --help is quick."""
 
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -12,10 +13,12 @@ from .commands import cli
 __all__ = ["main", "run"]
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_ADVICE = re.compile(r"(?<= )(quantile|ridge)=(0\.5|)(?=[,.]? |$)")  # as Python spells it
 
 
 def _complain(message: object) -> None:
-    click.echo(f"multidescent: {' '.join(str(message).split())}", err=True)
+    text = _ADVICE.sub(lambda m: f"--{m[1]} {m[2]}".rstrip(), " ".join(str(message).split()))
+    click.echo(f"multidescent: {text}", err=True)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:

@@ -126,6 +126,13 @@ def _means(request: Request, axis: Axis, places: dict[Any, Place]) -> _Results:
     return values, steps, builder.penalties
 
 
+def _adds_nothing(place: Place) -> bool:
+    """Whether the last feature in use is 0 in training and test alike, and so in every loss."""
+    design, d, model = place
+    plain = design.covariance is None and model.test_covariance is None and not model.normalized
+    return plain and not design.laws[d - 1].second_moment
+
+
 def _quantiles(request: Request, axis: Axis, places: dict[Any, Place]) -> _Results:
     order = sorted(places)
     found = quantiles_at(request, [places[position] for position in order])
@@ -134,6 +141,9 @@ def _quantiles(request: Request, axis: Axis, places: dict[Any, Place]) -> _Resul
         start: drawn[start] if start in drawn else difference(values[start], values[end])
         for start, end in axis.following(order).items()
     }
+    if axis.adds_features:
+        ties = [start for start in steps if _adds_nothing(places[start + 1])]
+        steps |= dict.fromkeys(ties, Value(0).labelled("a feature that is always 0"))
     return values, {start: step for start, step in steps.items() if step is not None}, tuned
 
 

@@ -1,5 +1,6 @@
 """Reading a user's table of numbers into float64, with messages that name the place."""
 
+import datetime
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -14,6 +15,7 @@ MAX_ENTRIES, MAX_COLUMNS = 2 * 10**7, 10**5
 _LARGEST = 1e150  # so that second moments fit float64
 _MISSING = {"", "nan", "na", "n/a", "<na>", "nat", "none", "null", "--"}
 _PLAIN = (int, float, str, Decimal, np.bool_, np.integer, np.floating)
+_TIMES = (np.timedelta64, np.datetime64, datetime.date, datetime.time, datetime.timedelta)
 _TABLE = "rows must be a table, with one row for each sample"
 
 Where = Callable[[int, int], str]
@@ -38,8 +40,11 @@ def _number(place: str, cell: Any) -> float:
         return float(cell)
     if not isinstance(cell, int) and str(cell).strip().lower() in _MISSING:
         raise InputError(f"{place} is missing. Drop its row, or fill it in")
-    if isinstance(cell, np.timedelta64):  # NumPy counts it among the integers
-        raise InputError(f"{place} must be a number; got {inputs.brief(cell)}")
+    if isinstance(cell, _TIMES):  # NumPy counts a timedelta among the integers
+        raise InputError(
+            f"{place} must be a number; got {inputs.brief(cell)}. Drop a column of dates or "
+            "times, or encode it as numbers"
+        )
     cell = cell.item() if isinstance(cell, np.str_ | np.floating) else cell
     try:
         number = inputs.rational(place, cell)

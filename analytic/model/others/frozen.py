@@ -135,12 +135,15 @@ class Frozen(Law):
 
     def draw(self, rng: np.random.Generator, shape: Any) -> np.ndarray:
         given = self.distribution
-        entries = (
-            given.rvs(size=shape, random_state=rng)
-            if hasattr(given, "rvs")
-            else given.sample(shape, rng=rng)
-        )
-        return np.asarray(entries, dtype=float)
+        if not hasattr(given, "rvs"):
+            return np.asarray(given.sample(shape, rng=rng), dtype=float)
+        if self.has_density:
+            return np.asarray(given.rvs(size=shape, random_state=rng), dtype=float)
+        # SciPy cuts a discrete draw to a whole number after it adds `loc`.
+        count, named = given.dist.numargs, dict(given.kwds)
+        loc = float(named.pop("loc", sum(given.args[count:])))
+        entries = given.dist.rvs(*given.args[:count], **named, size=shape, random_state=rng)
+        return np.asarray(entries, dtype=float) + loc
 
     def __repr__(self) -> str:
         return _text(self.distribution)

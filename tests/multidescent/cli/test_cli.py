@@ -272,3 +272,14 @@ def test_any_gaussian_mixture_is_read():
             features(f"GaussianMixture({text})")
     with pytest.raises(analytic.InputError, match="sigma"):
         features("GaussianMixture([1], [0], [2**3])")
+
+
+def test_advice_is_spelled_in_flags(call, tmp_path):
+    (tmp_path / "rows.csv").write_text("1,0\n0,1\n1,1\n")
+    message = call("risk -n 4 --data rows.csv", 2)
+    assert "--quantile 0.5" in message and message.endswith("--ridge\n")
+
+
+def test_a_saved_curve_along_n_keeps_its_last_size(call, tmp_path):
+    call("curve --features gaussian*3 --samples 6..9 -o a.json")
+    assert md.load(tmp_path / "a.json").design.n == 9

@@ -109,7 +109,7 @@ def test_a_curve_of_penalised_means():
 @pytest.mark.parametrize("design", OTHERS)
 def test_only_the_posterior_means_penalty_holds_for_any_law(design):
     assert md.optimal_ridge(design, signal_sd="0.5", method="estimate", rtol=0.2).ridge == 4
-    with pytest.raises(NoFormulaError, match="cannot handle the law"):
+    with pytest.raises(NoFormulaError, match="cannot handle (the law|rows of data)"):
         md.optimal_ridge(design, beta=[1, 1, 1])
 
 
@@ -156,3 +156,31 @@ def test_scipys_law_is_not_saved_but_its_table_is(tmp_path):
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
     curve.table().save(path := tmp_path / "a.tex")
     assert "median risk" in path.read_text("utf-8")
+
+
+@pytest.mark.parametrize("law", [stats.bernoulli(0.5, loc=-0.5), stats.bernoulli(0.5, -0.5)])
+def test_a_discrete_law_keeps_a_fractional_shift(law):
+    # Entries ±1/2 give AᵀA = 10/4 in every draw: V = 1/10, and with λ = 1 the risk is 1/14.
+    design = Design(10, [law])
+    assert md.montecarlo.losses(design, draws=20) == pytest.approx(0.1)
+    assert holds(md.risk(design, ridge=1, signal_sd=1), 1 / 14)
+
+
+def test_a_column_of_zeros_is_a_tie_and_no_peak():
+    rows = np.random.default_rng(0).normal(size=(200, 4)) * [1, 1, 0, 1]
+    design = Design.from_data(12, rows)
+    curve = md.curve(design, quantile=0.5, rtol=0.05)
+    assert curve.step(2) == 0 and curve.step(1) > 0 and curve.peaks == []
+    for changed in ({"normalized": True}, {"test_covariance": [1] * 4, "signal_sd": 1}):
+        assert md.curve(design, quantile=0.5, rtol=0.05, **changed).step(2).kind == "estimated"
+    along_n = md.sample_curve(design, [1, 2, 3], quantile=0.5, rtol=0.1)
+    assert along_n.step(2).kind == "estimated"
+
+
+def test_refusals_name_their_cause():
+    with pytest.raises(NoFormulaError, match="rows of data"):
+        md.analytic.risk(OTHERS[0])
+    with pytest.raises(NoFormulaError, match=r"\|n − d\| ≥ 4"):
+        md.risk(Design(10, [stats.t(5)] * 8))
+    with pytest.raises(InputError, match="column of dates"):
+        Design.from_data(3, [[1, np.datetime64("2020-01-01")]] * 3)
