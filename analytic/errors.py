@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from types import FrameType
 
 _PACKAGES = ("analytic", "montecarlo", "multidescent")
 
@@ -30,9 +31,13 @@ class UndecidedError(CalculatorError):
     """What is known about a number does not answer the question."""
 
 
+def is_ours(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__", "").partition(".")[0] in _PACKAGES
+
+
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the user's own line, however deep the call."""
     frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in _PACKAGES:
+    while frame and is_ours(frame):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)

@@ -2,13 +2,15 @@
 
 from . import accuracy, arithmetic, display, parameters
 from .accuracy import deliver, has_digits, rounded_float
-from .display import Shown, Span, WithError, Word
+from .display import USUAL_DIGITS, Shown, Span, WithError, Word
 from .parameters import count, is_false, ratio, require, size
 from .record import STANDARD_ERRORS, Kind, exact_ends
+from .styles import Percent, Style
 from .value import Value, of_formula, operand
 
 __all__ = [
     "Kind", "STANDARD_ERRORS", "Shown", "Span", "Value", "WithError", "Word", "accuracy",
     "arithmetic", "count", "deliver", "display", "exact_ends", "has_digits", "is_false",
     "of_formula", "operand", "parameters", "ratio", "require", "rounded_float", "size",
+    "Percent", "Style", "USUAL_DIGITS",
 ]  # fmt: skip

@@ -12,6 +12,7 @@ from .record import Record
 
 _SPEC = re.compile(r"(?:(.)?([<>^]))?([-+ ]?)(0?)(\d*)([,_]?)(?:\.(\d+))?([eEfFgG%]?)", re.DOTALL)
 _LONGEST_EXACT = 60
+USUAL_DIGITS = 6  # in a table, and of bounds
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def _infinity(positive: bool) -> Word:
     return Word("inf", r"\infty") if positive else Word("-inf", r"-\infty")
 
 
-def _decimal_ends(value: Record, digits: int) -> tuple[Exact, Exact]:
+def decimal_ends(value: Record, digits: int) -> tuple[Exact, Exact]:
     if type(value.exact_form) is Exact:
         return value.exact_form, value.exact_form
     low, high = value.ends(max(value.bits, balls.bits_for(digits) + 64))
@@ -78,7 +79,7 @@ def _decimal_ends(value: Record, digits: int) -> tuple[Exact, Exact]:
 
 def _right_digits(value: Record, digits: int) -> Numeral | None:
     """The longest numeral, of at most `digits` digits, to which both ends round."""
-    low, high = _decimal_ends(value, digits)
+    low, high = decimal_ends(value, digits)
     if low.sign != high.sign or (low and abs(low.magnitude() - high.magnitude()) > 1):
         return None
     if low != high:
@@ -89,10 +90,12 @@ def _right_digits(value: Record, digits: int) -> Numeral | None:
     return None
 
 
-def _with_error(value: Record, digits: int) -> WithError:
+def with_error(value: Record, digits: int, last: int | None = None) -> WithError:
+    """To so many digits, or to the place `last`, unless the error ends it sooner."""
     centre = decimal_beyond(value.value._mpf_, digits + 20, 1)
     error = decimal_beyond(value.error._mpf_, 20, 1)
     places = [centre.magnitude() - digits + 1] if centre else []
+    places = places if last is None else [last]
     if error:
         leading = Numeral.of(error, 2, "up")
         places.append(leading.place + (leading.units >= 30))
@@ -104,7 +107,7 @@ def _with_error(value: Record, digits: int) -> WithError:
     return WithError(number, Numeral.at(error, place, "up"))
 
 
-def _end(raw: balls.Raw, digits: int, rounding: Rounding) -> Numeral | Word:
+def end(raw: balls.Raw, digits: int, rounding: Rounding) -> Numeral | Word:
     if raw in (libmp.finf, libmp.fninf):
         return _infinity(raw == libmp.finf)
     side = 1 if rounding == "up" else -1
@@ -140,15 +143,15 @@ def show(value: Record, digits: int) -> Shown:
     if (value.is_infinite or value.is_symbolic) and (word := exact_word(value)):
         return word
     if value.kind == "bounded":
-        return Span(_end(value.pair[0], digits, "down"), _end(value.pair[1], digits, "up"))
+        return Span(end(value.pair[0], digits, "down"), end(value.pair[1], digits, "up"))
     numeral = None if value.kind == "estimated" else _right_digits(value, digits)
     if numeral is not None:
         ends_here = type(value.exact_form) is Exact and numeral.number == value.exact_form
         return numeral.trimmed() if ends_here else numeral
     if value.kind == "exact":  # a zero in disguise
         low, high = value.ends(value.bits)
-        return Span(_end(low, 2, "down"), _end(high, 2, "up"))
-    return _with_error(value, digits)
+        return Span(end(low, 2, "down"), end(high, 2, "up"))
+    return with_error(value, digits)
 
 
 def known_digits(value: Record) -> int:
@@ -161,7 +164,7 @@ def _headline(value: Record) -> tuple[Word | None, Shown | None]:
     word = exact_word(value)
     if word and (type(value.exact_form) is Exact or value.is_infinite or value.is_symbolic):
         return word, None
-    return word, show(value, 6 if value.kind == "bounded" else value.digits)
+    return word, show(value, USUAL_DIGITS if value.kind == "bounded" else value.digits)
 
 
 def describe(value: Record) -> str:
@@ -180,7 +183,7 @@ def describe_latex(value: Record) -> str:
 
 def _numeral_for(value: Record, digits: int | None, place: int | None) -> Numeral:
     """The Value to so many digits or to a decimal place, but no further than it is known."""
-    low, high = _decimal_ends(value, value.digits)
+    low, high = decimal_ends(value, value.digits)
     if place is not None:
         if max(abs(low), abs(high)) > Exact(1, place + MAX_DIGITS):
             raise InputError(f"{describe(value)} is too long for a fixed-point format; use 'e'")

@@ -13,6 +13,7 @@ from ..exact import DEFAULT_DIGITS, Number, inputs
 from ..expressions import holding, substitution, symbolic
 from . import arithmetic, display
 from .record import Kind, Record
+from .styles import Style
 
 
 class Value(Record):
@@ -109,6 +110,10 @@ class Value(Record):
 
     def _repr_latex_(self) -> str:
         return display.describe_latex(self)
+
+    def to_latex(self, digits: int | str = display.USUAL_DIGITS, *, fractions: bool = False) -> str:
+        """The number between dollar signs, as a table shows it. `digits` may be such as ".1%"."""
+        return f"${Style.read(digits).show(self, fractions).latex()}$"
 
     def __format__(self, spec: str) -> str:
         return display.format_value(self, spec)

@@ -12,6 +12,7 @@ from analytic import Design, Gaussian, Value
 from analytic.model import Feature
 from montecarlo.engine import averaging
 
+from ..typesetting import prose
 from ..verifying import Claim
 
 Sides: TypeAlias = tuple[Any, Any] | tuple[Any, Any, str]
@@ -41,8 +42,9 @@ def registrar(entries: list[Claim], module: str) -> Callable[..., Callable[[Any]
             statement = " ".join(
                 (details.pop("statement", None) or inspect.getdoc(sides) or "").split()
             )
+            details["hypotheses"] = {prose(k): x for k, x in details.get("hypotheses", {}).items()}
             entry = _Entry(
-                sides, relation, name=name, statement=statement, source=source, **details
+                sides, relation, name=name, statement=prose(statement), source=source, **details
             )
             object.__setattr__(entry, "home", module)
             entries.append(entry)

@@ -13,11 +13,12 @@ from .commands import cli
 __all__ = ["main", "run"]
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
-_ADVICE = re.compile(r"(?<= )(quantile|ridge)=(0\.5|)(?=[,.]? |$)")  # as Python spells it
+# Advice as Python spells it.
+_ADVICE = re.compile(r"(?<= )(quantile|ridge|long)=(?:(0\.5)|True)?(?=[,.]? |$)")
 
 
 def _complain(message: object) -> None:
-    text = _ADVICE.sub(lambda m: f"--{m[1]} {m[2]}".rstrip(), " ".join(str(message).split()))
+    text = _ADVICE.sub(lambda m: f"--{m[1]} {m[2] or ''}".rstrip(), " ".join(str(message).split()))
     click.echo(f"multidescent: {text}", err=True)
 
 

@@ -17,14 +17,13 @@ from ..paper import demonstrate
 from ..tables import check_names
 from . import output, parsing
 
+_LOSS_DIGITS = 6  # a loss is right to 2.5e-7 of itself
+
 
 def value(quantity: str, parameters: tuple[str, ...], crosscheck: bool, **options: Any) -> bool:
-    out, function = output.Output.take(options), parsing.quantity(quantity)
-    given, signature, seed = (
-        parsing.parameters(parameters),
-        grids.Signature(function),
-        options.pop("seed"),
-    )
+    out, given = output.Output.take(options), parsing.grid(parameters, options)
+    function, seed = parsing.quantity(quantity, given), options.pop("seed")
+    signature = grids.Signature(function)
     if several := [name for name, values in given.items() if len(values) != 1]:
         raise click.UsageError(
             f"{several[0]} must be one value, with a point for decimals; for more, use `table`"
@@ -32,13 +31,16 @@ def value(quantity: str, parameters: tuple[str, ...], crosscheck: bool, **option
     check_names({quantity: signature}, list(given), {})
     point = {name: setting for name, setting in options.items() if name in signature.names}
     point |= {name: values[0] for name, values in given.items()}
+    if "n" in point and "n" not in signature.names:
+        point["design"] = point["design"].with_n(point.pop("n"))
+    point |= {"seed": seed} if "seed" in signature.names and not crosscheck else {}
     with progress.shown():
         result: Any = (
             md.montecarlo.crosscheck(function, seed=seed, **point)
             if crosscheck
             else function(**point)
         )
-    shown = options["digits"] or (None if crosscheck else result.digits)
+    shown = options["digits"] or getattr(result, "digits", None)
     out.table(md.table({quantity: lambda **_: result}, grid=given, digits=shown, seed=seed), result)
     return crosscheck and not result.agrees
 
@@ -77,7 +79,7 @@ def risk(d: str | None, crosscheck: bool, **options: Any) -> bool:
 
 
 def curve(d: Any, samples: str | None, ridges: str | None, **options: Any) -> None:
-    out = output.Output.take(options, curve=True)
+    out, parts = output.Output.take(options, pictures=True), options.pop("parts")
     also, band = parsing.picture_levels(options.pop("also"), options.pop("band"))
     if (also or band) and not out.has_picture:
         raise click.UsageError("--also and --band are for a picture; add one, as in -o curve.png")
@@ -100,11 +102,19 @@ def curve(d: Any, samples: str | None, ridges: str | None, **options: Any) -> No
     for other in (x for x in (*also, *band) if x not in found):
         found[other] = make(quantile=other, **model, **options)
     lines = [found[x] for x in dict.fromkeys([level, *also])]
-    out.curve(lines[0], shown, lines[1:], [found[x] for x in band])
+    out.curve(lines[0], shown, lines[1:], [found[x] for x in band], parts)
+
+
+def losses(d: str | None, **options: Any) -> None:
+    design, model = parsing.design_and_model(options)
+    saved, _ = model.pop("d", None), model.pop("quantile", None)
+    with progress.shown():
+        drawn = md.montecarlo.losses(design, d or saved, **model, **options)
+    click.echo("\n".join(f"{loss:.{_LOSS_DIGITS}g}" for loss in drawn))
 
 
 def design(n: Any, peaks: str | None, pattern: str | None, **options: Any) -> None:
-    out = output.Output.take(options, curve=True)
+    out = output.Output.take(options, pictures=True)
     given = {name: setting for name, setting in options.items() if setting is not None}
     if peaks is not None and pattern is None:
         if given.keys() & {"noise_sd", "signal_sd"} or not given.pop("normalized", True):
@@ -134,11 +144,10 @@ def claims(names: tuple[str, ...]) -> None:
 
 
 def table(words: tuple[str, ...], **options: Any) -> None:
-    out, functions = (
-        output.Output.take(options),
-        [parsing.quantity(w) for w in words if "=" not in w],
-    )
-    out.table(md.table(functions, grid=parsing.parameters(w for w in words if "=" in w), **options))
+    out = output.Output.take(options, pictures=True)
+    given = parsing.grid((word for word in words if "=" in word), options)
+    functions = [parsing.quantity(word, given) for word in words if "=" not in word]
+    out.table(md.table(functions, grid=given, **options))
 
 
 def figures(directory: Path, **options: Any) -> None:

@@ -39,12 +39,14 @@ def cli() -> None:
 @click.argument("quantity")
 @click.argument("parameters", nargs=-1)
 @click.option("--crosscheck", is_flag=True, help="Compare it with a simulation.")
+@shared.source
+@shared.latex
 @shared.digits
 @shared.seed
 @shared.hypotheses
 @shared.output
 def value(**options: Any) -> Any:
-    """One quantity of `analytic`, with NAME=VALUE parameters.
+    """One quantity, as in `table`, with NAME=VALUE parameters.
 
     \b
       multidescent value inverse_chi2_mean df=10 nc=3 --digits 50
@@ -57,6 +59,7 @@ def value(**options: Any) -> Any:
 @shared.problem
 @click.option("-d", "--d", "d", metavar="D", help="Use the first D features. [default: all]")
 @click.option("--crosscheck", is_flag=True, help="Compare the formula with a simulation.")
+@shared.latex
 @shared.output
 def risk(**options: Any) -> Any:
     """The risk of one design, by the best method.
@@ -74,9 +77,13 @@ def risk(**options: Any) -> Any:
 @shared.problem
 @click.option("-d", "--d", "d", metavar="SIZES", help=_SIZES)
 @click.option("--samples", metavar="SIZES", help="Run over these n instead, such as 2..60.")
-@click.option("--ridges", metavar="LIST|FILE", help="Run over these penalties, such as 0,1e-3,0.1.")
+@click.option(
+    "--ridges", metavar="LIST|FILE", help="Run over these penalties, such as 0,1e-3..10:21."
+)
 @click.option("--also", metavar="LEVELS", help="More curves for the picture, such as mean,0.9.")
 @click.option("--band", metavar="LOW,HIGH", help="In the picture, shade between two quantiles.")
+@click.option("--parts", is_flag=True, help="The bias and the variance too.")
+@shared.picture
 @shared.output
 def curve(**options: Any) -> Any:
     """The risk at each size, or at each penalty.
@@ -91,7 +98,22 @@ def curve(**options: Any) -> Any:
 
 
 @cli.command()
+@shared.model
+@click.option("-d", "--d", "d", metavar="D", help="Use the first D features. [default: all]")
+@click.option("--draws", default="1000", metavar="N", help="Training sets. [default: 1000]")
+@shared.seed
+def losses(**options: Any) -> Any:
+    """The loss of each of many training sets, one to a line.
+
+    \b
+      multidescent losses -n 10 --features "stats.t(5)*10" --draws 500 > losses.txt
+    """
+    return _actions().losses(**options)
+
+
+@cli.command()
 @shared.designing
+@shared.picture
 @shared.output
 def design(**options: Any) -> Any:
     """Find features whose curve has a given shape.
@@ -132,16 +154,24 @@ def claims(**options: Any) -> Any:
 
 @cli.command()
 @click.argument("words", nargs=-1, required=True, metavar="QUANTITY... NAME=VALUES...")
+@shared.source
+@click.option("--x", metavar="NAME", help="The parameter along the picture's horizontal axis.")
+@shared.picture
 @shared.digits
 @shared.seed
 @shared.hypotheses
 @shared.output
 def table(**options: Any) -> Any:
-    """Quantities of `analytic` over a grid. 1..7 is 1 to 7; commas make a list.
+    """Quantities over a grid, as a table or a picture.
+
+    Commas make a list, 1..7 is 1 to 7, and 1e-3..10:21 is 21 points in equal ratios. A quantity is
+    a function of `analytic`, or md.risk, optimal_ridge, montecarlo.risk, plain_risk or
+    risk_quantile.
 
     \b
       multidescent table theorem4_step theorem4_bound n=50 d=1..7 v2=1 --fractions
       multidescent table theorem4_bound n=50,100 d=1..7 v2=1 --across n -o bound.tex
+      multidescent table risk asymptotic_risk --variances s.csv n=20,80 ridge=1e-3..10:21 -o r.pdf
     """
     return _actions().table(**options)
 

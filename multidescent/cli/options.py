@@ -51,12 +51,13 @@ hypotheses = option(
     default=True,
     help="Keep to each theorem's hypotheses.",
 )
-problem = _together(
+source = _together(
     option("-n", "--n", "n", metavar="N", help="The number of samples."),
     option(
         "--features",
         help='Such as "gaussian*3 mixture(1e-6) mixture(1, mu=1e6)", or with weights, means and '
-        'sigmas "GaussianMixture([0.9, 0.1], [0, 0], [0.001, 3])".',
+        'sigmas "GaussianMixture([0.9, 0.1], [0, 0], [0.001, 3])", or a law of SciPy, '
+        '"stats.t(5)*6".',
     ),
     option("--variances", type=_FILE, help="Gaussian variances, from .npy, CSV or text."),
     option("--counts", metavar="LIST|FILE", help="How often each of --variances is repeated."),
@@ -65,7 +66,10 @@ problem = _together(
     option("--column", metavar="NAME", help="The column to read of --variances, or else --beta."),
     option("--rank", type=int, help="The rank of --covariance or --variances, if it is not full."),
     option("--design", type=_FILE, help="A saved design, or a saved curve with its model."),
-    _model(*ARGUMENTS),
+)
+model = _together(source, _model(*ARGUMENTS))
+problem = _together(
+    model,
     option(
         "--quantile",
         metavar="LEVEL",
@@ -100,7 +104,8 @@ output = _together(
         "--output",
         multiple=True,
         type=click.Path(dir_okay=False, path_type=Path),
-        help="A .tex, .md, .csv, .json, .html or .txt file; for a curve also .png, .pdf or .svg.",
+        help="A .tex, .md, .csv, .json, .html or .txt file; for a curve or a table also "
+        ".png, .pdf or .svg.",
     ),
     option("--json", "as_json", is_flag=True, help="Print JSON."),
     option("--show", type=int, metavar="DIGITS", help="Digits to show, if not those computed."),
@@ -109,4 +114,19 @@ output = _together(
     option("--caption"),
     option("--label", help="The LaTeX label."),
     option("--siunitx", is_flag=True, help="Align LaTeX columns with siunitx."),
+    option("--long", is_flag=True, help="A LaTeX longtable, which may run over pages."),
+    option("--select", metavar="COLUMNS", help="Only these columns, in this order."),
+    option("--drop", metavar="COLUMNS", help='All but these, such as "kind,step kind".'),
+    option("--rename", multiple=True, metavar="OLD=NEW", help="A column's heading; repeatable."),
+    option(
+        "--format",
+        "formats",
+        multiple=True,
+        metavar="COLUMN=FORMAT",
+        help="Its digits, or such as .2f, .1% or .3e; repeatable.",
+    ),
+    option("--kinds/--no-kinds", default=None, help="A note on how each column was found."),
+    option("--raw-latex", is_flag=True, help="The caption and new headings are LaTeX."),
 )
+latex = option("--latex", is_flag=True, help="Print the number as LaTeX, for the running text.")
+picture = option("--log/--linear", default=None, help="The picture's vertical axis.")

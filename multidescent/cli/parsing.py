@@ -1,5 +1,6 @@
 """Reading what is typed on the command line. Nothing here is evaluated as code."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -9,92 +10,67 @@ from typing import Any
 import click
 
 import analytic
-from analytic import Design, Gaussian, GaussianMixture, InputError, Mixture
+import montecarlo
+from analytic import Design, InputError
 from analytic.arguments import ARGUMENTS
 from analytic.errors import warn
-from analytic.exact import Exact, inputs
-from analytic.model import MAX_FEATURES, Law
+from analytic.exact import Exact, Numeral, inputs
+from analytic.model import OPTIMAL
 
 from .. import levels
 from ..curves import Curve, load
 from ..files import read_list_or_matrix, read_numbers, read_rows
 from ..grids import grids
+from ..risks import optimal_ridge, risk
+from .laws import features
 
-_FEATURE = re.compile(
-    r"[\s,+\[\]]*(?:(?P<before>\d{1,9})\s*[*x]\s*)?"
-    r"(?P<law>gaussian[_-]?mixture|gaussian|mixture|g|m)\s*"
-    r"(?:\((?P<arguments>[^()]*)\))?[\s\]]*(?:[*x]\s*(?P<after>\d{1,9}))?[\s,+\]]*",
-    re.IGNORECASE,
-)
-_PART = re.compile(r"\s*(?:(\w+)\s*=\s*)?\[([^\[\]]*)\]\s*(?:,|$)")
 _RANGE = re.compile(r"(-?\d{1,12})\s*\.\.\s*(-?\d{1,12})(?:\s*\.\.\s*([1-9]\d{0,11}))?")
+_LOG_RANGE = re.compile(r"(.+?)\.\.(.+):\s*(\d{1,9})")
+_OTHERS: dict[str, Callable[..., Any]] = {
+    "md.risk": risk,
+    "optimal_ridge": optimal_ridge,
+    "montecarlo.risk": montecarlo.risk,
+    "plain_risk": montecarlo.plain_risk,
+    "risk_quantile": montecarlo.risk_quantile,
+}
 _TRUTHS = {"true": True, "false": False}
 _LISTS = [name for name, x in ARGUMENTS.items() if x.kind in ("coefficients", "sizes", "matrix")]
-_NUMBERS = re.compile(r"(?i)[-+−\d\s.,/e_\[\]()]*|[-+]?(inf|nan)")
+_NUMBERS = re.compile(r"(?i)[-+−\d\s.,:/e_\[\]()]*|[-+]?(inf|nan)")
 _SOURCES = ("design", "features", "variances", "covariance", "data")
+_DETAILS = ("n", "rank", "counts", "column")
+_OF_MD = {"quantile", "method", "rtol", "max_draws"}
+_MOST_RATIOS = 5000
 _NAMED = 8  # how many passed-over lines and columns a note names
-
-
-def _gaussian_mixture(text: str) -> Law:
-    names, parts = ("weights", "means", "sigmas"), _PART.findall(text)
-    given = {name.lower() or usual: part for (name, part), usual in zip(parts, names, strict=False)}
-    if len(parts) != len(names) or given.keys() != set(names) or _PART.sub("", text).strip():
-        raise InputError(
-            "a GaussianMixture has three lists, its weights, means and sigmas, as in "
-            f"GaussianMixture([0.9, 0.1], [0, 0], [0.001, 3]); got ({text})"
-        )
-    return GaussianMixture(*([x.strip(" '\"") for x in given[name].split(",")] for name in names))
-
-
-def _feature(name: str, text: str) -> Law:
-    if len(name) > len("gaussian"):
-        return _gaussian_mixture(text)
-    law = name[0].lower()
-    names, given = ["sigma", "mu"] if law == "m" else ["sigma"], {}
-    parts = [part for part in text.split(",") if part.strip()]
-    for position, part in enumerate(parts):
-        name, equals, number = (piece.strip(" '\"") for piece in part.rpartition("="))
-        # μ must be named, or the decimal comma in mixture(1,5) would pass for two arguments.
-        name = name.lower() if equals else "" if position else "sigma"
-        if name not in names or name in given:
-            raise InputError(
-                "a feature is gaussian, gaussian(0.5), mixture(0.1) or mixture(0.1, mu=2); "
-                f"got ({text})"
-            )
-        given[name] = number
-    if law == "m" and "sigma" not in given:
-        raise InputError(f"a mixture needs its sigma, as in mixture(0.1); got ({text})")
-    return Mixture(**given) if law == "m" else Gaussian(**given)
-
-
-def features(text: str) -> list[Law]:
-    """For example "gaussian*3 mixture(1e-6) gaussian(0.5)"."""
-    found: list[Law] = []
-    position = 0
-    while position < len(text) or not found:
-        if not (match := _FEATURE.match(text, position)):
-            raise InputError(
-                'features must read like "gaussian*3 mixture(1e-6)"; '
-                f"got {inputs.brief(text[position:])}"
-            )
-        count = int(match["before"] or 1) * int(match["after"] or 1)
-        inputs.whole("the number of features", len(found) + count, 1, MAX_FEATURES)
-        found += [_feature(match["law"], match["arguments"] or "")] * count
-        position = match.end()
-    return found
 
 
 def _item(text: str) -> Any:
     return int(text) if re.fullmatch(r"-?\d{1,100}", text) else _TRUTHS.get(text.lower(), text)
 
 
+def _geometric(first: str, last: str, count: str) -> list[str]:
+    """The points between the ends have three digits, or more where they lie close."""
+    low, high = (inputs.positive("an end of a range in equal ratios", x) for x in (first, last))
+    steps = inputs.whole("the number of points", count, 2, _MOST_RATIOS) - 1
+    start, stride = low.log() / math.log(10), (high / low).log() / math.log(10) / steps
+    digits, between = max(3, 1 - math.floor(math.log10(abs(stride) or 1))), []
+    for whole, rest in (divmod(start + k * stride, 1) for k in range(1, steps)):
+        point = inputs.rational("a point", 10**rest) * Exact(1, int(whole))
+        between.append(Numeral.of(point, digits).number)
+    return list(map(str, [low, *between, high]))
+
+
 def values(text: str) -> list[Any]:
-    """A list such as "50,100", in which "1..7" is 1 to 7 and "10..50..20" is 10, 30, 50."""
+    """A list such as "50,100", in which "1..7" is 1 to 7 and "10..50..20" is 10, 30, 50.
+
+    "0.1..10:3" is three points in equal ratios: 0.1, 1, 10.
+    """
     found: list[Any] = []
     for part in (part.strip() for part in text.strip(" [](),").split(",")):
         if match := _RANGE.fullmatch(part):
             span = range(int(match[1]), int(match[2]) + 1, int(match[3] or 1))
             found += inputs.listing("a range", span, grids.MAX_POINTS)
+        elif match := _LOG_RANGE.fullmatch(part):
+            found += map(_item, _geometric(*match.groups()))
         else:
             found.append(_item(part))
     return found
@@ -179,50 +155,72 @@ def parameters(words: Iterable[str]) -> dict[str, list[Any]]:
     return found
 
 
-def quantity(name: str) -> Callable[..., Any]:
-    known = [name for name in analytic.__all__ if name.islower()]
-    key = name.lower().removeprefix("analytic.").replace("-", "_")
+def quantity(name: str, given: dict[str, list[Any]]) -> Callable[..., Any]:
+    """A bare `risk` is the formula's, unless the parameters ask for what only md.risk does."""
+    known = {name: getattr(analytic, name) for name in analytic.__all__ if name.islower()} | _OTHERS
+    key = name.lower().replace("-", "_").replace("multidescent.", "md.")
+    key = key if key in known else re.sub(r"^(analytic|montecarlo|md)\.", "", key)
     if key not in known:
         raise grids.unknown_name("quantity", name, known)
-    return getattr(analytic, key)
+    tuned = any(str(x).lower() == OPTIMAL for x in given.get("ridge", ()))
+    return risk if name == "risk" and (tuned or given.keys() & _OF_MD) else known[key]
 
 
-def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
-    """Take the design's and the model's options out of `options`."""
+def _design(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
+    """Take the design's options out of `options`. A saved curve brings its model."""
     sources = {name: options.pop(name) for name in _SOURCES}
-    n, rank, model = options.pop("n"), options.pop("rank"), dict[str, Any]()
+    n, rank, counts, column = (options.pop(name) for name in _DETAILS)
     if sum(source is not None for source in sources.values()) != 1:
         raise InputError(
             "give exactly one of --design, --features, --variances, --covariance and --data"
         )
     if rank is not None and not (sources["covariance"] or sources["variances"]):
         raise InputError("--rank goes with --covariance or --variances")
-    if (counts := options.pop("counts")) is not None and not sources["variances"]:
-        raise InputError("--counts goes with --variances")
-    column, columns = options.pop("column"), {x: options.pop(f"{x}_column") for x in _LISTS}
+    if not sources["variances"] and (counts, column) != (None, None):
+        raise InputError(f"--{'column' if counts is None else 'counts'} goes with --variances")
+    if sources["design"]:
+        design, model = load_design(sources["design"])
+        return design if n is None else design.with_n(n), model
+    if n is None:
+        raise InputError("give the number of samples with -n")
+    if sources["variances"]:
+        variances = numbers(sources["variances"], column)
+        counts = None if counts is None else list_or_file(counts)
+        return Design.from_variances(n, variances, counts=counts, rank=rank), {}
+    if sources["covariance"]:
+        return Design.from_covariance(n, numbers(sources["covariance"], matrix=True), rank=rank), {}
+    if sources["data"]:
+        return Design.from_data(n, _noted(sources["data"], *read_rows(sources["data"]))), {}
+    return Design(n, features(sources["features"])), {}
+
+
+def grid(words: Iterable[str], options: dict[str, Any]) -> dict[str, list[Any]]:
+    """NAME=VALUES words, with the design that the flags give, if they give one."""
+    given = parameters(words)
+    flags = {name: options.pop(name) for name in (*_SOURCES, *_DETAILS)}
+    if flags["n"] is not None:
+        if "n" in given:
+            raise InputError("give -n or n=, not both")
+        given["n"] = values(flags["n"])
+    if any(x is not None for name, x in flags.items() if name != "n"):
+        if "design" in given:
+            raise InputError("give the design by its flags or by design=, not both")
+        given["design"] = [_design(flags | {"n": [*given.get("n", ()), None][0]})[0]]
+    return given
+
+
+def design_and_model(options: dict[str, Any]) -> tuple[Design, dict[str, Any]]:
+    """Take the design's and the model's options out of `options`."""
+    columns = {x: options.pop(f"{x}_column") for x in _LISTS}
     paths = {x: _file(options[x]) if isinstance(options[x], str) else options[x] for x in _LISTS}
     for name in (name for name in _LISTS if columns[name] is not None and not paths[name]):
         raise InputError("--{0}-column goes with --{0} FILE".format(name.replace("_", "-")))
-    if column is not None and not sources["variances"]:
+    if options["column"] is not None and not options["variances"]:
         if columns["beta"] is not None or not options["beta"]:
             raise InputError("--column goes with --variances, or with --beta and no --beta-column")
-        columns["beta"] = column
-    if sources["design"]:
-        design, model = load_design(sources["design"])
-        design = design if n is None else design.with_n(n)
-    elif n is None:
-        raise InputError("give the number of samples with -n")
-    elif sources["variances"]:
-        variances = numbers(sources["variances"], column)
-        counts = None if counts is None else list_or_file(counts)
-        design = Design.from_variances(n, variances, counts=counts, rank=rank)
-    elif sources["covariance"]:
-        design = Design.from_covariance(n, numbers(sources["covariance"], matrix=True), rank=rank)
-    elif sources["data"]:
-        design = Design.from_data(n, _noted(sources["data"], *read_rows(sources["data"])))
-    else:
-        design = Design(n, features(sources["features"]))
-    names = [*ARGUMENTS, "quantile"]
+        columns["beta"], options["column"] = options["column"], None
+    design, model = _design(options)
+    names = [name for name in (*ARGUMENTS, "quantile") if name in options]
     given = {name: setting for name in names if (setting := options.pop(name)) is not None}
     read = {name: _from_file(name, path, columns[name]) for name, path in paths.items() if path}
     return design, model | given | read

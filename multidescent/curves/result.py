@@ -8,21 +8,26 @@ from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
-from analytic import Design, InputError, Mixture, UndecidedError, Value
+from analytic import Design, InputError, UndecidedError, Value
 from analytic.arguments import ARGUMENTS
 from analytic.exact import Exact, Numbers
 from analytic.model import Model
 
 from .. import levels
 from ..files import SavedCurve, formats, write_whole
-from ..plots import Band, Series, plot_series
+from ..plots import plot_all
 from ..tables import Table
 from .axes import AXES
+from .drawing import series
+from .parts import split
 from .positions import ByPosition
 from .steps import sign
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_GAP_ROWS = 3  # the threshold's, which a shell keeps in view as it does the peaks
+_PARTS = "bias", "variance"
 
 
 @dataclass(frozen=True, repr=False)
@@ -142,37 +147,32 @@ class Curve(Mapping[Any, Value]):
             )
         return sure
 
-    def table(self, *, digits: int | None = None) -> Table:
-        """One row a size: its risk, the step to the next size, and how each was found."""
+    @cached_property
+    def _parts(self) -> dict[str, dict[Any, Value]]:
+        return split(self)
+
+    def table(self, *, digits: int | None = None, parts: bool = False) -> Table:
+        """One row a size: its risk, the step to the next size, and how each was found.
+
+        `parts` computes the bias and the variance too.
+        """
+        more = {"ridge": self._penalties} if self._penalties else {}
+        more |= self._parts if parts else {}
         rows = []
         for size, value in self.items():
             step = self._steps.get(size)
             onward = ["", ""] if step is None else [step, str(step.kind)]
-            tuned = [self._penalties[size]] if self._penalties else []
-            rows.append([size, value, str(value.kind), *onward, *tuned])
+            rows.append([size, value, str(value.kind), *onward, *(x[size] for x in more.values())])
         model = {name: x for name, x in self._model.arguments().items() if name != self.axis}
         origin = {"design": self.design, **model, "method": self.method, "seed": self.seed}
         origin |= {} if self.d is None else {"d": self.d}
         origin |= {} if self.quantile is None else {"quantile": self.quantile}
-        columns = [levels.heading(self.quantile), "kind", "step", "step kind"]
-        columns += ["ridge"] * bool(self._penalties)
-        return Table([self.axis], columns, rows, origin, digits)
-
-    def _band(self, band: Any) -> Band:
-        edges = list(band) if isinstance(band, tuple | list) else []
-        if len(edges) != 2 or not all(isinstance(x, Curve) and x.quantile for x in edges):
-            raise InputError(
-                "band must be two curves of quantiles, such as "
-                "[md.curve(design, quantile=p) for p in (0.1, 0.9)]"
-            )
-        low, high = sorted(edges, key=lambda edge: edge.quantile)
-        problems = [(x.design, x.axis, x.d, x.arguments | {"quantile": 0}) for x in (self, *edges)]
-        if list(low) != list(high) or problems[1:] != problems[:-1]:
-            raise InputError(
-                "the two curves of a band must have the same positions, and this curve's design, "
-                "axis and model arguments"
-            )
-        return Band(low, high, f"quantiles {low.quantile} to {high.quantile}")
+        columns = [risk := levels.heading(self.quantile), "kind", "step", "step kind", *more]
+        peaks = set(self._peaks()[0])
+        notable = [i for i, size in enumerate(self) if size in peaks]
+        notable += [i for i, value in enumerate(self.values()) if value.is_infinite][:_GAP_ROWS]
+        kinds = {risk: "kind", "step": "step kind"} | dict.fromkeys(_PARTS, "")
+        return Table([self.axis], columns, rows, origin, digits, kinds=kinds, notable=notable)
 
     def plot(
         self,
@@ -180,28 +180,16 @@ class Curve(Mapping[Any, Value]):
         *,
         log: bool | None = None,
         band: Sequence[Curve] | None = None,
+        parts: bool = False,
         **style: Any,
     ) -> Axes:
         """Draw the curve with its errors, peaks, gap and mixtures. `style` goes to the line.
 
-        `band` shades between two curves of quantiles. Curves on the same axes share a legend.
+        `band` shades between two curves of quantiles, and `parts` adds the bias and the variance.
+        Curves on the same axes share a legend, which names each by what sets it apart.
         """
-        axis, features = AXES[self.axis], self.design.laws
-        added = axis.adds_features and self.design.covariance is None
-        mixtures = [d for d in self if added and isinstance(features[d - 1], Mixture)]
-        name = "normalised risk" if self.normalized else "risk"
-        series = Series(
-            self._values,
-            axis.label,
-            name,
-            axis.whole,
-            self._peaks()[0],
-            mixtures,
-            axis.log,
-            "" if self.quantile is None else levels.name(self.quantile),
-            None if band is None else self._band(band),
-        )
-        return plot_series(series, ax, log, **style)
+        drawn = series(self, self._peaks()[0], band, self._parts if parts else {})
+        return plot_all(drawn, ax, log, style)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the curve as JSON, for `md.load`."""

@@ -15,15 +15,24 @@ if TYPE_CHECKING:
 
 def new_axes() -> Axes:
     """Axes that need no screen."""
-    from matplotlib.figure import Figure
+    from .paper_figure import PaperFigure
 
-    return Figure(figsize=(6.4, 3.6), layout="constrained").subplots()
+    return PaperFigure().subplots()
+
+
+def shown_axes() -> Axes:
+    """Axes that pyplot knows, and so shows."""
+    from matplotlib import pyplot
+
+    from .paper_figure import PaperFigure
+
+    return pyplot.figure(FigureClass=PaperFigure, figsize=PaperFigure.size()).subplots()
 
 
 def write_axes(ax: Axes, path: str | PathLike[str]) -> None:
     picture = io.BytesIO()
     figure: Any = ax.get_figure()
-    figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=130, metadata=_metadata(path))
+    figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=180, metadata=_metadata(path))
     write_whole(path, picture.getvalue())
 
 

@@ -37,7 +37,7 @@ def _best_penalty(request: Request, design: Design, d: int, model: Model) -> Val
     return tune(replace(mean, digits=digits), design, d, for_penalty=True).ridge
 
 
-def _centre(penalty: Value) -> Exact:
+def centre(penalty: Value) -> Exact:
     exact = penalty.exact_form
     return exact if type(exact) is Exact else decimal_beyond(penalty.value._mpf_, 17, 1)
 
@@ -52,7 +52,7 @@ def quantiles_at(request: Request, places: Sequence[tuple[Design, int, Model]]) 
             if best.is_infinite:  # the fit is 0, so every training set has this loss
                 found.values[index] = penalties.far_end(design, d, model).limit
                 continue
-            ridge = _centre(best)
+            ridge = centre(best)
         drawn[index] = typical.Place(design.n, d, ridge)
     if not drawn:
         return found

@@ -1,8 +1,12 @@
 """Tables of plain rows, in every format."""
 
+from ..typesetting import RawLatex
 from .building import check_names, table
 from .layout import Missing
-from .text import RawLatex
+from .shortening import MOST_LINES, elision, kept_lines
 from .writing import SUFFIXES, Table
 
-__all__ = ["Missing", "RawLatex", "SUFFIXES", "Table", "check_names", "table"]
+__all__ = [
+    "MOST_LINES", "Missing", "RawLatex", "SUFFIXES", "Table", "check_names", "elision",
+    "kept_lines", "table",
+]  # fmt: skip

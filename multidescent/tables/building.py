@@ -1,11 +1,11 @@
 """Computing a table from functions over a grid, or from a curve, cross-checks or a report."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from analytic import HypothesisError, InputError, NoFormulaError, Value
+from analytic import Design, HypothesisError, InputError, NoFormulaError, Value
 from analytic.exact import inputs
 from analytic.expressions import holding
 from montecarlo import Comparison
@@ -13,6 +13,7 @@ from montecarlo.engine import read_seed
 
 from .. import levels
 from ..grids import Point, Signature, calling, grids
+from ..typesetting import Phrase, prose, said
 from .layout import Missing
 from .writing import Table
 
@@ -22,9 +23,9 @@ _LONGEST_ORIGIN = 2000
 def _comparison(check: Comparison) -> dict[str, Any]:
     return {
         "prediction": check.prediction,
-        "estimate": Missing(check.note) if check.estimate is None else check.estimate,
+        "estimate": Missing(prose(check.note)) if check.estimate is None else check.estimate,
         "z": "" if check.z is None else Value(round(check.z, 2)),
-        "verdict": check.verdict,
+        "verdict": prose(check.verdict),
     }
 
 
@@ -60,6 +61,8 @@ class _Row:
 
     def __call__(self, point: Point) -> dict[str, Any]:
         cells: dict[str, Any] = {}
+        if _resizes(self.functions, point) and isinstance(point["design"], Design):
+            point = point | {"design": point["design"].with_n(point["n"])}
         for label, function in self.functions.items():
             earlier = {
                 name: cells[name] for name in function.names if name in cells and name not in point
@@ -83,18 +86,31 @@ class _Row:
                 partial(_entries, function, self.options), point, digits
             )
         except (HypothesisError, NoFormulaError) as reason:
-            return None, [Missing(str(reason).partition("; got")[0].partition(":")[0])]
+            cause = str(reason).partition("; got")[0].partition(":")[0]
+            return None, [Missing(said(reason, cause))]
         return keys, found
 
 
 def _labelled(functions: Any) -> dict[str, Signature]:
     if isinstance(functions, Mapping):
         return {k if isinstance(k, str) else str(k): Signature(f) for k, f in functions.items()}
+    listed = list(functions) if inputs.is_listing(functions) else [functions]
     found: dict[str, Signature] = {}
-    for function in functions if inputs.is_listing(functions) else [functions]:
-        label = getattr(function, "__name__", "<lambda>").replace("<lambda>", "value")
-        found[f"{label} {len(found) + 1}" if label in found else label] = Signature(function)
+    names = [getattr(f, "__name__", "<lambda>").replace("<lambda>", "value") for f in listed]
+    simulates = [str(getattr(f, "__module__", "")).startswith("montecarlo.") for f in listed]
+    titles = [f"simulated {x}" if y else x for x, y in zip(names, simulates, strict=True)]
+    for function, name, title in zip(listed, names, titles, strict=True):
+        label = f"{name} {len(found) + 1}" if name in found else name
+        if names.count(name) > 1 and titles.count(title) == 1:  # on paper, no number is needed
+            label = Phrase(label, title)
+        found[label] = Signature(function)
     return found
+
+
+def _resizes(functions: dict[str, Signature], names: Collection[str]) -> bool:
+    """Whether `n` is meant for the design, since no function takes it."""
+    takes_n = any(f.takes_any or "n" in f.names for f in functions.values())
+    return "n" in names and "design" in names and not takes_n
 
 
 def check_names(
@@ -103,6 +119,7 @@ def check_names(
     if not functions:
         raise InputError("a table needs at least one function; got none")
     known = {name for function in functions.values() for name in function.names}
+    known |= {"n"} if _resizes(functions, names) else set()
     for name in names:
         if name not in known and not any(f.takes_any for f in functions.values()):
             raise grids.unknown_name("parameter", name, known)
@@ -140,7 +157,9 @@ def _of_results(source: Any, digits: int | None) -> Table | None:
     rows = [[name, *_comparison(check).values()] for name, check in checks.items()]
     seeds = {str(check.seed) for check in checks.values() if check.seed is not None}
     origin = {"seed": ", ".join(sorted(seeds)) or "unknown"}
-    return Table(["check"], ["prediction", "estimate", "z", "verdict"], rows, origin, digits)
+    failed = [i for i, check in enumerate(checks.values()) if not check.agrees]
+    results = ["prediction", "estimate", "z", "verdict"]
+    return Table(["check"], results, rows, origin, digits, notable=failed)
 
 
 def table(
@@ -157,7 +176,8 @@ def table(
     """Evaluate a function at every combination of the listed parameters.
 
     Pass a list or a dict of functions for several columns, or a Curve, a Report or cross-checks.
-    `digits`, `seed` and `check_hypotheses` go to each function that takes them.
+    `digits`, `seed` and `check_hypotheses` go to each function that takes them. If none takes `n`,
+    it sets the number of samples of `design`.
     """
     count = None if digits is None else inputs.digit_count(digits)
     values = grids.axes(grid, parameters)

@@ -10,10 +10,11 @@ from typing import Any
 
 from analytic import Value
 from analytic.exact import Numeral
-from analytic.values import Span, WithError, Word
+from analytic.values import Percent, Span, WithError, Word
 
+from ..typesetting import one_line
 from . import text
-from .layout import DASH, Cell, Missing, Sheet
+from .layout import DASH, Cell, Head, Missing, Sheet
 
 _NUMBER = re.compile(r"-?(inf|\d+(/\d+)?)")
 
@@ -29,6 +30,7 @@ def _strings(
         return escape(str(cell)) if isinstance(cell, str | Word) else str(cell)
 
     footer = [f"{string(Missing(note))} {escape(note)}" for note in notes]
+    footer += map(escape, sheet.remarks)
     return list(map(escape, sheet.headers)), [list(map(string, row)) for row in sheet.cells], footer
 
 
@@ -44,7 +46,7 @@ def _grid(
 
 
 def terminal(sheet: Sheet, caption: str | None) -> str:
-    return _grid(sheet, caption, text.one_line, "simple", "\n")
+    return _grid(sheet, caption, one_line, "simple", "\n")
 
 
 def markdown(sheet: Sheet, caption: str | None) -> str:
@@ -63,6 +65,9 @@ def web(sheet: Sheet, caption: str | None) -> str:
 
 def _fields(cell: Cell) -> dict[str, Any]:
     """One number to a field, by the suffix of its column."""
+    if isinstance(cell, Percent):
+        parts = _fields(cell.shown).items()
+        return {suffix: Percent(x) if isinstance(x, Numeral) else x for suffix, x in parts}
     if isinstance(cell, WithError):
         return {"": cell.number, " error": cell.error}
     if isinstance(cell, Span):
@@ -92,7 +97,8 @@ def comma_separated(sheet: Sheet, caption: str | None) -> str:
     def field(part: Any) -> str:
         if isinstance(part, Missing):
             return DASH
-        if isinstance(part, Numeral) or (isinstance(part, Word) and _NUMBER.fullmatch(part.text)):
+        plain = isinstance(part, Word) and _NUMBER.fullmatch(part.text)
+        if plain or isinstance(part, Numeral | Percent):
             return str(part)
         return "" if part is None else text.spreadsheet(str(part))
 
@@ -110,8 +116,8 @@ def _float(number: Any) -> Any:
 
 
 def frame(sheet: Sheet) -> tuple[list[str], list[list[Any]]]:
-    def fields(content: Any, cell: Cell, is_key: bool) -> dict[str, Any]:
-        if is_key and isinstance(content, str) and isinstance(cell, Numeral):
+    def fields(head: Head, content: Any, cell: Cell) -> dict[str, Any]:
+        if head.column.is_key and isinstance(content, str) and isinstance(cell, Numeral | Percent):
             content = Value(content)
         if not isinstance(content, Value) or content.is_symbolic:
             return {"": math.nan if isinstance(content, Missing) else content}
@@ -123,7 +129,7 @@ def frame(sheet: Sheet) -> tuple[list[str], list[list[Any]]]:
     return _split(
         sheet,
         [
-            [fields(*pair, i < sheet.keys) for i, pair in enumerate(zip(*row, strict=True))]
+            [fields(*triple) for triple in zip(sheet.heads, *row, strict=True)]
             for row in zip(sheet.contents, sheet.cells, strict=True)
         ],
     )

@@ -1,35 +1,30 @@
-"""A sheet as LaTeX that needs only booktabs, or siunitx too on request."""
+"""A sheet as a booktabs table, on one page or over several."""
+
+import itertools
+from typing import NamedTuple
 
 from analytic.exact import Numeral
 from analytic.values import WithError
 
-from . import text
-from .layout import Cell, Missing, Sheet
-
-_SYMBOLS = {
-    "n": "$n$",
-    "d": "$d$",
-    "v2": r"$\|v\|^2$",
-    "sigma": r"$\sigma$",
-    "mu": r"$\mu$",
-    "nc": r"$\lambda$",
-    "noise_sd": r"$\eta$",
-    "signal_sd": r"$\rho$",
-}
+from ..typesetting import latex, math, number, one_line, packages
+from . import fitting, text
+from .layout import Cell, Head, Missing, Sheet
 
 
-def _header(name: str) -> str:
-    symbol, equals, rest = name.partition(" = ")
-    if symbol in _SYMBOLS and not isinstance(name, text.RawLatex):
-        return _SYMBOLS[symbol] + equals + text.latex(rest)
-    return text.latex(name)
+class Look(NamedTuple):
+    caption: str | None
+    label: str | None
+    siunitx: bool
+    long: bool
 
 
-def _cell(cell: Cell, sheet: Sheet, notes: list[str]) -> str:
+def _cell(cell: Cell, sheet: Sheet, notes: list[str], is_exact: bool = False) -> str:
     if isinstance(cell, Missing):
         mark = sheet.mark(cell, notes)
         return "--" + (f"$^{{{mark}}}$" if mark else "")
-    return text.latex(cell) if isinstance(cell, str) else f"${cell.latex()}$"
+    if isinstance(cell, str) or not cell.latex():
+        return latex(cell if isinstance(cell, str) else str(cell))
+    return math(number(cell) if is_exact and type(cell) is Numeral else cell.latex())
 
 
 def _parts(cell: Cell) -> tuple[str, str, int] | None:
@@ -48,10 +43,10 @@ def _aligned(cell: Cell) -> str | None:
     return mantissa + (f"({error})" if error else "") + (f"e{exponent}" if exponent else "")
 
 
-def _s_column(cells: list[Cell]) -> str:
+def _s_column(cells: list[Cell]) -> str | None:
     numbers = [parts for cell in cells if (parts := _parts(cell))]
     if not numbers:
-        return "l"
+        return None
     halves = [mantissa.lstrip("-").partition(".") for mantissa, _, _ in numbers]
     form = "-" * any(mantissa.startswith("-") for mantissa, _, _ in numbers)
     form += f"{max(len(half[0]) for half in halves)}.{max(len(half[2]) for half in halves)}"
@@ -62,29 +57,55 @@ def _s_column(cells: list[Cell]) -> str:
     return f"S[table-format={form}, group-digits=false]"
 
 
-def write(
-    sheet: Sheet, origin: list[str], caption: str | None, label: str | None, siunitx: bool
-) -> str:
-    notes, columns = sheet.notes, range(len(sheet.headers))
-    if siunitx:
-        kinds = [_s_column([row[i] for row in sheet.cells]) for i in columns]
-        rows = [[f"{{{_header(name)}}}" for name in sheet.headers]]
-        rows += [
-            [_aligned(x) or f"{{{_cell(x, sheet, notes)}}}" for x in row] for row in sheet.cells
-        ]
+def _line(cells: list[str]) -> str:
+    return " & ".join(cells) + r" \\"
+
+
+def _spanning(heads: list[Head]) -> list[str]:
+    """A row of headings that each span their columns, with a rule under each."""
+    cells, rules, end = [], [], 0
+    for group, members in itertools.groupby(heads, lambda head: head.group):
+        start, end = end + 1, end + len(list(members))
+        spanning = rf"\multicolumn{{{end - start + 1}}}{{c}}{{{latex(group)}}}"
+        cells += [spanning] if group else [""] * (end - start + 1)
+        rules += [rf"\cmidrule(lr){{{start}-{end}}}"] * bool(group)
+    return [_line(cells), " ".join(rules)] if rules else []
+
+
+def _tabular(sheet: Sheet, siunitx: bool) -> tuple[str, list[str], list[str]]:
+    """The columns' alignment, the lines of the heading, and those of the body."""
+    notes, kinds, titles, columns = sheet.notes, [], [], []
+    for i, head in enumerate(sheet.heads):
+        cells = [row[i] for row in sheet.cells]
+        written = [_cell(x, sheet, notes, head.column.is_key) for x in cells]
+        kind = _s_column(cells) if siunitx else None
+        if siunitx:
+            written = [_aligned(x) or f"{{{y}}}" for x, y in zip(cells, written, strict=True)]
+        kinds.append(kind or ("l" if sheet.is_text(i) else "r"))
+        titles.append(f"{{{latex(head.title)}}}" if siunitx else latex(head.title))
+        columns.append(written)
+    top = [r"\toprule", *_spanning(sheet.heads), _line(titles), r"\midrule"]
+    return "".join(kinds), top, [_line(list(row)) for row in zip(*columns, strict=True)]
+
+
+def write(sheet: Sheet, origin: list[str], look: Look) -> str:
+    kinds, top, body = _tabular(sheet, look.siunitx)
+    notes, titled = sheet.notes, look.caption is not None or look.label is not None
+    under = [rf"{_cell(Missing(note), sheet, notes)}\ {latex(note)}" for note in notes]
+    under = [rf"\par{{\footnotesize {x}\par}}" for x in [*under, *map(latex, sheet.remarks)]]
+    caption = [rf"\caption{{{latex(look.caption or '')}}}"] * titled
+    caption += [] if look.label is None else [rf"\label{{{text.latex_key(look.label)}}}"]
+    if look.long:
+        first = [*caption, *[r"\\"] * titled, *top, r"\endfirsthead"]
+        repeated = [*top, r"\endhead", r"\bottomrule", r"\endfoot"]
+        lines = [rf"\begin{{longtable}}{{{kinds}}}", *first, *repeated, *body, r"\end{longtable}"]
+        lines += [r"{\centering\vspace{-\LTpost}", *under, "}"] * bool(under)
     else:
-        kinds = ["l" if sheet.is_text(i) else "r" for i in columns]
-        rows = [[_header(name) for name in sheet.headers]]
-        rows += [[_cell(x, sheet, notes) for x in row] for row in sheet.cells]
-    head, *body = (" & ".join(row) + r" \\" for row in rows)
-    lines = [rf"\begin{{tabular}}{{{''.join(kinds)}}}", r"\toprule", head, r"\midrule", *body]
-    lines += [r"\bottomrule", r"\end{tabular}"]
-    lines += [
-        rf"\par{{\footnotesize {_cell(Missing(note), sheet, notes)}\ {text.latex(note)}\par}}"
-        for note in notes
-    ]
-    if caption is not None or label is not None:
-        top = [r"\begin{table}", r"\centering", rf"\caption{{{text.latex(caption or '')}}}"]
-        top += [] if label is None else [rf"\label{{{text.latex_key(label)}}}"]
-        lines = [*top, *lines, r"\end{table}"]
-    return "\n".join([*(f"% {text.one_line(line)}" for line in origin), *lines]) + "\n"
+        lines = [rf"\begin{{tabular}}{{{kinds}}}", *top, *body, r"\bottomrule", r"\end{tabular}"]
+        lines += under
+        if titled:
+            lines = [r"\begin{table}", r"\centering", *caption, *lines, r"\end{table}"]
+    fitting.check(sheet, look.caption, look.long)
+    needed = packages("\n".join(lines)) + ["siunitx"] * ("S[" in kinds)
+    comment = [origin[0], rf"needs \usepackage{{{', '.join(needed)}}}", *origin[1:]]
+    return "\n".join([*(f"% {one_line(line)}" for line in comment), *lines]) + "\n"

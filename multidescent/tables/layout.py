@@ -1,17 +1,17 @@
 """A table's cells, rounded and arranged, ready for any format."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeAlias
 
-from analytic import CalculatorError, InputError, Value
-from analytic.exact import Exact, Numeral, inputs
-from analytic.values import Shown, Word, display
+from analytic import InputError, Value
+from analytic.exact import inputs
+from analytic.values import Percent, Shown, Style, Word
 
-from ..grids import grids
-from .text import RawLatex
+from ..typesetting import Phrase, described, expression, latex, setting
+from . import columns as choosing
+from .columns import Column
 
-DEFAULT_DIGITS = 6
 DASH = "–"
 
 
@@ -22,17 +22,30 @@ class Missing:
     note: str
 
 
-Cell: TypeAlias = Shown | Missing | str
+Cell: TypeAlias = Shown | Percent | Missing | str
+
+
+class Head(NamedTuple):
+    """`flat` is for formats with one row of headings, and `title` under `group` for LaTeX."""
+
+    flat: str
+    title: str
+    column: Column
+    group: str = ""
 
 
 @dataclass(frozen=True)
 class Sheet:
-    """`cells` are `contents` as shown. The first `keys` columns hold parameters."""
+    """`cells` are `contents` as shown. `remarks` stand under the table."""
 
-    headers: list[str]
+    heads: list[Head]
     contents: list[list[Any]]
     cells: list[list[Cell]]
-    keys: int
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def headers(self) -> list[str]:
+        return [head.flat for head in self.heads]
 
     @property
     def notes(self) -> list[str]:
@@ -47,68 +60,68 @@ class Sheet:
         return all(isinstance(row[column], str) for row in self.cells)
 
 
-def parameter(content: Any) -> Cell:
-    """A parameter in full, since it is exact."""
-    if isinstance(content, RawLatex):
-        return content
-    if isinstance(content, Value) and type(content.exact_form) is not Exact:
-        return display.exact_word(content) or display.show(content, DEFAULT_DIGITS)
-    try:
-        number = inputs.rational("a parameter", content)
-    except CalculatorError:
-        return str(content)
-    if (decimal := number.decimal()) is None or len(decimal[0]) > 40:
-        return display.exact_word(Value(number)) or display.show(Value(number), 17)
-    if 0 < decimal[1] <= 6:
-        return Numeral.at(number, 0)
-    return Numeral.of(number, len(decimal[0]))
-
-
-def _result(content: Any, digits: int, fractions: bool) -> Cell:
+def _cell(content: Any, column: Column, usual: Style, fractions: bool) -> Cell:
+    if column.is_key:
+        shown = described(content)
+        if column.style is None or isinstance(shown, str):
+            return shown
+        content = Value(content)
     if not isinstance(content, Value):
         return content
-    word = display.exact_word(content) if fractions else None
-    return word if isinstance(word, Word) else display.show(content, digits)
+    if content.is_symbolic:
+        written = expression(content.exact)
+        return Word(str(written), latex(written)[1:-1] if isinstance(written, Phrase) else "")
+    return column.style.show(content) if column.style else usual.show(content, fractions)
 
 
 def _across(
-    name: str, keys: list[str], results: list[str], rows: Sequence[Sequence[Any]]
-) -> tuple[list[str], list[str], list[list[Any]]]:
-    if name not in keys:
-        raise grids.unknown_name("parameter to run across", name, keys)
-    at, merged, labels = keys.index(name), dict[str, Any](), dict[str, None]()
+    along: Column, columns: Sequence[Column], rows: Sequence[Sequence[Any]]
+) -> tuple[list[Head], list[list[Any]]]:
+    titles, others = choosing.titles(columns), [x for x in columns if x.is_key and x != along]
+    keys = choosing.shown(others)
+    results = [column for column in choosing.shown(columns) if not column.is_key]
+    merged, groups = dict[str, Any](), dict[str, str]()
     for row in rows:
-        key, label = [*row[:at], *row[at + 1 : len(keys)]], str(parameter(row[at]))
-        labels[label] = None
-        merged.setdefault(repr(key), (key, {}))[1][label] = row[len(keys) :]
-    headers = [
-        f"{name} = {label}" if len(results) == 1 else type(result)(f"{result}, {name} = {label}")
-        for label in labels
-        for result in results
-    ]
-    blank = [""] * len(results)
+        shown = _cell(row[along.index], along, Style(1), False)
+        label = str(described(row[along.index]))
+        groups.setdefault(label, setting(titles[along.index], shown))
+        merged.setdefault(repr([row[x.index] for x in others]), (row, {}))[1][label] = row
+    heads = [Head(x.heading, titles[x.index], x) for x in keys]
+    for group in groups.values():
+        heads += [
+            Head(group, group, x)
+            if len(results) == 1
+            else Head(Phrase.joined(x.heading, ", ", group), titles[x.index], x, group)
+            for x in results
+        ]
     wide = [
-        key + [x for label in labels for x in found.get(label, blank)]
-        for key, found in merged.values()
+        [first[x.index] for x in keys]
+        + [found[label][x.index] if label in found else "" for label in groups for x in results]
+        for first, found in merged.values()
     ]
-    return [key for key in keys if key != name], headers, wide
+    return heads, wide
 
 
 def arrange(
-    keys: list[str],
-    results: list[str],
+    columns: Sequence[Column],
     rows: Sequence[Sequence[Any]],
     digits: int,
     fractions: bool,
     across: str | None,
 ) -> Sheet:
-    if across is not None:
-        if not isinstance(across, str):
-            raise InputError(f"across must name one parameter; got {inputs.brief(across)}")
-        keys, results, rows = _across(across, keys, results, rows)
-    count = len(keys)
+    if across is None:
+        shown, titles = choosing.shown(columns), choosing.titles(columns)
+        heads = [Head(x.heading, titles[x.index], x) for x in shown]
+        contents = [[row[x.index] for x in shown] for row in rows]
+    elif isinstance(across, str):
+        keys = [column for column in columns if column.is_key]
+        along = choosing.find(keys, across, "parameter to run across")
+        heads, contents = _across(along, columns, rows)
+    else:
+        raise InputError(f"across must name one parameter; got {inputs.brief(across)}")
+    usual = Style(digits)
     cells = [
-        [*map(parameter, row[:count]), *(_result(x, digits, fractions) for x in row[count:])]
-        for row in rows
+        [_cell(x, head.column, usual, fractions) for x, head in zip(row, heads, strict=True)]
+        for row in contents
     ]
-    return Sheet([*keys, *results], [list(row) for row in rows], cells, count)
+    return Sheet(heads, contents, cells)

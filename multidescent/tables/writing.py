@@ -1,18 +1,27 @@
 """The Table, and its methods for each format."""
 
+from __future__ import annotations
+
+import copy
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from analytic import InputError
 from analytic.exact import inputs
+from analytic.values import display
 
 from ..files import write_whole
 from ..grids import grids
 from ..version import __version__
-from . import formats, latex, layout
+from . import columns, formats, kinds, latex, layout, plotting, shortening
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _WRITERS = {
     ".tex": "to_latex",
@@ -26,18 +35,25 @@ SUFFIXES = tuple(_WRITERS)
 
 
 class Layout(TypedDict, total=False):
-    """`digits` to show, exact values as `fractions`, and a parameter to run `across`."""
+    """`digits` to show, exact values as `fractions`, a parameter to run `across`, and whether a
+    note gives the results' `kinds`."""
 
     digits: int | None
     fractions: bool
     across: str | None
+    kinds: bool | None
 
 
 class Table:
     """Rows of parameters and results. No format shows more digits than are known.
 
-    Every `to_...` method takes `digits=`, `fractions=` and `across=`.
+    `select`, `drop`, `rename` and `format` each give a new table, and compute nothing again.
+    Every `to_...` method takes `digits=`, `fractions=`, `across=` and `kinds=`.
     """
+
+    # The defaults also serve pickles that lack these.
+    _kinds: Mapping[str, str] = {}
+    _notable: Sequence[int] = ()
 
     def __init__(
         self,
@@ -46,21 +62,54 @@ class Table:
         rows: Sequence[Sequence[Any]],
         origin: Mapping[str, Any],
         digits: int | None = None,
+        *,
+        kinds: Mapping[str, str] | None = None,
+        notable: Sequence[int] = (),
     ) -> None:
+        """`kinds` names the column that holds a column's kinds. A shell keeps `notable` rows."""
         self._keys, self._results, self._rows = list(keys), list(results), rows
         self._origin, self._digits = {name: str(x) for name, x in origin.items()}, digits
+        self._kinds, self._notable = kinds or {}, notable
+
+    @cached_property
+    def _columns(self) -> list[columns.Column]:
+        return columns.of(self._keys, self._results)
+
+    def _with(self, chosen: list[columns.Column]) -> Table:
+        table = copy.copy(self)
+        vars(table)["_columns"] = chosen
+        return table
+
+    def select(self, *names: str | Sequence[str]) -> Table:
+        """These columns alone, in this order."""
+        return self._with(columns.select(self._columns, names))
+
+    def drop(self, *names: str | Sequence[str]) -> Table:
+        """All but these columns."""
+        return self._with(columns.drop(self._columns, names))
+
+    def rename(self, headings: Mapping[str, str] | None = None, /, **more: str) -> Table:
+        """With new headings, by the old ones. For LaTeX as it stands, use `RawLatex`."""
+        given = columns.by_column(self._columns, headings, more)
+        return self._with(columns.rename(self._columns, given))
+
+    def format(self, styles: Mapping[str, int | str] | None = None, /, **more: int | str) -> Table:
+        """With, for each named column, a number of digits or a format: ".2f", ".1%" or ".3e"."""
+        given = columns.by_column(self._columns, styles, more)
+        return self._with(columns.restyle(self._columns, given))
 
     @property
     def columns(self) -> list[str]:
-        return self._keys + self._results
+        return [column.heading for column in columns.shown(self._columns)]
 
     @property
     def rows(self) -> list[dict[str, Any]]:
         """Each row by column name, with its Values unrounded. A dash is None."""
+        shown = columns.shown(self._columns)
         return [
             {
-                k: None if isinstance(x, layout.Missing) else x
-                for k, x in zip(self.columns, row, strict=True)
+                x.heading: None if isinstance(row[x.index], layout.Missing) else row[x.index]
+                for x in shown
             }
             for row in self._rows
         ]
@@ -68,15 +117,31 @@ class Table:
     def __len__(self) -> int:
         return len(self._rows)
 
-    def _sheet(self, options: Layout) -> layout.Sheet:
+    def _kinds_note(self, wanted: bool | None) -> str:
+        shown = columns.shown(self._columns)
+        names = {column.name for column in shown}
+        unlabelled = [
+            x
+            for x in shown
+            if not (x.is_key or self._kinds.get(x.name) in names)
+            and (x.name in self._kinds if wanted is None else inputs.flag("kinds", wanted))
+        ]
+        keys = [column for column in self._columns if column.is_key]
+        return kinds.note(unlabelled, keys, columns.titles(self._columns), self._rows)
+
+    def _sheet(self, options: Layout, rows: Sequence[Sequence[Any]] | None = None) -> layout.Sheet:
         for name in options.keys() - Layout.__annotations__.keys():
             raise grids.unknown_name("option", name, Layout.__annotations__)
         asked = options.get("digits")
+        if isinstance(asked, Mapping):
+            raise InputError("digits is one number; for each column's own, use table.format(...)")
         digits = inputs.digit_count(
-            self._digits or layout.DEFAULT_DIGITS if asked is None else asked
+            self._digits or display.USUAL_DIGITS if asked is None else asked
         )
         fractions, across = options.get("fractions", False), options.get("across")
-        return layout.arrange(self._keys, self._results, self._rows, digits, fractions, across)
+        sheet = layout.arrange(self._columns, rows or self._rows, digits, fractions, across)
+        note = self._kinds_note(options.get("kinds"))
+        return replace(sheet, remarks=[note] * bool(note))
 
     def to_latex(
         self,
@@ -84,11 +149,16 @@ class Table:
         caption: str | None = None,
         label: str | None = None,
         siunitx: bool = False,
+        long: bool = False,
         **options: Unpack[Layout],
     ) -> str:
-        """A booktabs tabular; with a caption or a label, a floating table around it."""
+        """A booktabs tabular; with a caption or a label, a floating table around it.
+
+        `long` gives a longtable, which repeats its headings on each page.
+        """
         origin = [f"multidescent {__version__}", *(f"{k}: {x}" for k, x in self._origin.items())]
-        return latex.write(self._sheet(options), origin, caption, label, siunitx)
+        look = latex.Look(caption, label, siunitx, inputs.flag("long", long))
+        return latex.write(self._sheet(options), origin, look)
 
     def to_markdown(self, *, caption: str | None = None, **options: Unpack[Layout]) -> str:
         return formats.markdown(self._sheet(options), caption)
@@ -125,8 +195,28 @@ class Table:
             )
         write_whole(path, getattr(self, _WRITERS[suffix])(**options).rstrip("\n") + "\n")
 
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        x: str | None = None,
+        log: bool | None = None,
+        log_x: bool | None = None,
+        **style: Any,
+    ) -> Axes:
+        """Each column of results against `x`, with a line for each value of any other parameter.
+
+        By default `x` is the numeric parameter with the most values. `style` goes to the lines.
+        """
+        return plotting.plot(self._columns, self._rows, ax, x, log, log_x, style)
+
+    def _glance(self) -> layout.Sheet:
+        lines = shortening.kept_lines(len(self), self._notable)
+        sheet = self._sheet({}, [self._rows[i] for i in lines if i is not None])
+        return shortening.with_gaps(sheet, lines, len(self), self._notable)
+
     def __repr__(self) -> str:
-        return self.to_text()
+        return formats.terminal(self._glance(), None)
 
     def _repr_html_(self) -> str:
-        return self.to_html()
+        return formats.web(self._glance(), None)

@@ -12,6 +12,7 @@ from analytic.expressions import is_sympy
 from analytic.values import arithmetic, of_formula
 
 from ..grids import Point, Signature
+from ..typesetting import expression, latex
 
 RELATIONS = ("<", "<=", "==", ">=", ">")
 SUPPLIED = ("digits", "seed", "rtol", "check_hypotheses")
@@ -103,6 +104,20 @@ class Claim:
                     f"a hypothesis must be a SymPy relation or a function; got {text!r}"
                 )
         return {text: Signature(_Formula(t) if is_sympy(t) else t) for text, t in tests.items()}
+
+    @cached_property
+    def worded(self) -> dict[str, str]:
+        """The name and the hypotheses, with those that SymPy wrote set as mathematics."""
+        named = {self.name: self.sides} | dict(self.hypotheses)
+        return {
+            text: expression(x) if is_sympy(x) and text == str(x) else text
+            for text, x in named.items()
+        }
+
+    def to_latex(self) -> str:
+        """The statement, or else the relation or the name, for the running text."""
+        unstated = expression(self.sides) if is_sympy(self.sides) else self.name
+        return latex(self.statement or unstated)
 
     @property
     def parameters(self) -> list[str]:

@@ -12,6 +12,7 @@ from analytic.exact import Exact, inputs
 from analytic.expressions import algebra
 
 from ..grids import Point, Signature, calling, grids
+from ..typesetting import Phrase, said
 from .claim import Claim
 
 _EFFORTS = ((1, 0.01), (3, 0.003), (8, 0.001))  # a factor on the digits, and rtol
@@ -185,11 +186,10 @@ class Judge:
                 try:
                     earlier, row = row, self._evaluate(claim, arguments, options, row)
                 except HypothesisError as error:
-                    return replace(row, note=str(error))
+                    return replace(row, note=said(error, str(error)))
                 except (LimitError, UndecidedError) as error:
-                    return (
-                        row if level else replace(row, verdict=Verdict.UNDECIDED, note=str(error))
-                    )
+                    note = said(error, str(error))
+                    return row if level else replace(row, verdict=Verdict.UNDECIDED, note=note)
                 verdict, open_ended = _decide(row, errors)
                 row = replace(row, verdict=verdict)
                 if not open_ended or row.margin == earlier.margin:
@@ -202,9 +202,9 @@ class Judge:
         for text, test in claim.tests.items():
             try:
                 if not calling.carefully(partial(_passes, test), arguments, self.digits)[0]:
-                    return replace(row, note=f"needs {text}")
+                    return replace(row, note=Phrase.joined("needs ", claim.worded[text]))
             except UndecidedError as error:
-                note = f"cannot tell whether {text}: {error}"
+                note = Phrase.joined("cannot tell whether ", claim.worded[text], f": {error}")
                 doubtful = doubtful or replace(row, verdict=Verdict.UNDECIDED, note=note)
         return doubtful
 

@@ -14,9 +14,16 @@ import mpmath
 from analytic.values import display
 
 from ..grids import grids
-from ..tables import Missing, Table
-from .claim import Claim
+from ..tables import MOST_LINES, Missing, Table, elision, kept_lines
+from ..typesetting import Phrase, math
+from .claim import RELATIONS, Claim
 from .judging import Row, Verdict
+
+_MORE = 5
+_SIGNS = {
+    relation: Phrase(relation, math(sign))
+    for relation, sign in zip(RELATIONS, ("<", r"\leq", "=", r"\geq", ">"), strict=True)
+}
 
 
 def _size(value: Any) -> Any:
@@ -123,18 +130,37 @@ class Report:
                 f"{row.verdict} ({row.basis})" if row.verdict == "refuted" else str(row.verdict)
             )
             parameters = [row.parameters.get(name, "") for name in names]
-            rows.append([row.claim, *parameters, sides[0], row.relation, *sides[1:], verdict])
+            claim = self.claims[row.claim].worded[row.claim]
+            rows.append([claim, *parameters, sides[0], _SIGNS[row.relation], *sides[1:], verdict])
         results = ["left", "relation", "right", "margin", "verdict"]
-        return Table(
-            ["claim", *names], results, rows, {"claims": ", ".join(self), "seed": self.seed}, digits
-        )
+        origin = {"claims": ", ".join(self), "seed": self.seed}
+        return Table(["claim", *names], results, rows, origin, digits, notable=self._failures())
 
-    def __repr__(self) -> str:
+    def _failures(self) -> list[int]:
+        """The first counterexample of each claim, and then a few more rows that do not hold."""
+        refuted = [i for i, row in enumerate(self.rows) if row.verdict is Verdict.REFUTED]
+        first = {self.rows[i].claim: i for i in reversed(refuted)}
+        unsure = [i for i, row in enumerate(self.rows) if row.verdict is Verdict.UNDECIDED]
+        return list(dict.fromkeys([*sorted(first.values()), *refuted[:_MORE], *unsure[:_MORE]]))
+
+    def to_text(self) -> str:
+        """One line for every claim."""
         width = max(map(len, self.claims))
         return "\n".join(
             f"{name:{width}}  {verdict:9}  [{counts}]  {remark}".rstrip()
             for name, verdict, counts, remark in self.summary()
         )
+
+    def __repr__(self) -> str:
+        lines = self.to_text().split("\n")
+        if len(self.claims) <= MOST_LINES or len(lines) != len(self.claims):
+            return "\n".join(lines)
+        parts = [self[name] for name in self]
+        failing = [i for i, part in enumerate(parts) if not part.holds]
+        failing.sort(key=lambda i: parts[i].verdict is not Verdict.REFUTED)
+        kept = kept_lines(len(lines), failing)
+        shown = ["..." if i is None else lines[i] for i in kept]
+        return "\n".join([*shown, elision(kept, len(lines), failing, ".to_text()")])
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(repr(self))}</pre>"

@@ -120,6 +120,14 @@ class Frozen(Law):
         key = _text(given) if _family(given) else id(given)
         return cls(key, given, inputs.rational(name, variance), inputs.rational(name, mean))
 
+    @classmethod
+    def named(cls, given: Any) -> Any:
+        """The law, for its name; or `given`, if it is none."""
+        try:
+            return cls.of("a law", given)
+        except InputError:
+            return _text(given) if hasattr(given, "dist") else given
+
     @property
     def has_density(self) -> bool:
         family = getattr(self.distribution, "dist", None)

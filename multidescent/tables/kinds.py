@@ -1,0 +1,59 @@
+"""One sentence that says how far each column of results can be trusted."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from analytic import Value
+from analytic.values import Kind
+
+from ..typesetting import Phrase, phrase, setting
+from .columns import Column
+
+_MOST_RUNS = 4  # of rows of one kind, that are named
+_WORDS = {Kind.ESTIMATED: "estimated (± one standard error)"}
+
+
+def _word(kind: Kind) -> str:
+    return _WORDS.get(kind, str(kind))
+
+
+def _places(title: str, places: Sequence[Any], chosen: Sequence[bool]) -> list[str]:
+    runs: list[str] = []
+    for inside, group in itertools.groupby(zip(chosen, places, strict=True), lambda x: x[0]):
+        ends = [place for _, place in group]
+        if inside:
+            first = phrase(ends[0]) if runs else setting(title, ends[0])
+            runs.append(Phrase.joined(first, *[" to ", phrase(ends[-1])] * (len(ends) > 1)))
+    return runs
+
+
+def _clause(values: Sequence[Any], key: tuple[str, Sequence[Any]] | None) -> str:
+    kinds = [x.kind if isinstance(x, Value) else None for x in values]
+    *rare, usual = sorted((kind for kind in Kind if kind in kinds), key=kinds.count)
+    runs = [_places(*key, [x is kind for x in kinds]) for kind in rare] if key else []
+    if not runs or max(map(len, runs)) > _MOST_RUNS:
+        return " or ".join(_word(kind) for kind in Kind if kind in kinds)
+    named = (
+        Phrase.joined(f"{_word(kind)} at ", Phrase.joined(*at, by=", "), ", ")
+        for kind, at in zip(rare, runs, strict=True)
+    )
+    return Phrase.joined(*named, f"and {_word(usual)} elsewhere")
+
+
+def note(
+    columns: Sequence[Column],
+    keys: Sequence[Column],
+    titles: dict[int, str],
+    rows: Sequence[Sequence[Any]],
+) -> str:
+    """Of these columns. Where one parameter varies, it says at which of its values."""
+    key = (titles[keys[0].index], [row[keys[0].index] for row in rows]) if len(keys) == 1 else None
+    clauses = [
+        Phrase.joined(
+            titles[column.index], " is ", _clause([row[column.index] for row in rows], key)
+        )
+        for column in columns
+        if any(isinstance(row[column.index], Value) for row in rows)
+    ]
+    return Phrase.joined("Kinds: ", Phrase.joined(*clauses, by="; "), ".") if clauses else ""

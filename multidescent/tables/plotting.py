@@ -1,0 +1,108 @@
+"""A table's columns of results as lines."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from analytic import CalculatorError, InputError, LimitError, Value
+
+from ..plots import Fact, Series, plot_all
+from ..typesetting import phrase, setting
+from . import columns as choosing
+from .columns import Column
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MOST_LINES = 40
+_LOG_FROM = 100  # the ratio of the largest position to the least at which a log axis may help
+Rows = Sequence[Sequence[Any]]
+
+
+def _position(content: Any) -> Any:
+    """An mpf, or None for what is no finite number."""
+    try:
+        value = Value(content)
+        return None if isinstance(content, bool) or value.is_infinite else value.value
+    except CalculatorError:
+        return None
+
+
+def _distinct(column: Column, rows: Rows) -> dict[str, Any]:
+    return {repr(row[column.index]): row[column.index] for row in rows}
+
+
+def _axis(keys: Sequence[Column], rows: Rows, name: str | None) -> Column:
+    if name is not None:
+        return choosing.find(keys, name, "parameter to plot against")
+    if not keys:
+        raise InputError("a plot needs a parameter that varies; give one a list of values")
+
+    def merit(column: Column) -> tuple[bool, int, int]:
+        values = _distinct(column, rows).values()
+        return None not in map(_position, values), len(values), column.index
+
+    return max(keys, key=merit)
+
+
+def _is_geometric(positions: Sequence[Any]) -> bool:
+    """Whether they would crowd at the left end of a linear axis."""
+    positive = sorted(x for x in positions if x > 0)
+    if min(positions) < 0 or not positive or positive[-1] < _LOG_FROM * positive[0]:
+        return False
+    return bool(positive[(len(positive) - 1) // 2] < positive[-1] / 5)
+
+
+def _is_number(content: Any) -> bool:
+    return isinstance(content, Value) and not content.is_symbolic
+
+
+def plot(
+    columns: Sequence[Column],
+    rows: Rows,
+    ax: Axes | None,
+    name: str | None,
+    log: bool | None,
+    log_x: bool | None,
+    style: dict[str, Any],
+) -> Axes:
+    keys, titles = [x for x in columns if x.is_key], choosing.titles(columns)
+    along = _axis(keys, rows, name)
+    shown = (column for column in choosing.shown(columns) if not column.is_key)
+    results = [x for x in shown if any(_is_number(row[x.index]) for row in rows)]
+    if not results:
+        raise InputError("a plot needs a column of numbers; this table shows none")
+    others = [x for x in keys if x != along and len(_distinct(x, rows)) > 1]
+    groups: dict[str, list[Sequence[Any]]] = {}
+    for row in rows:
+        groups.setdefault(repr([row[x.index] for x in others]), []).append(row)
+    if (count := len(groups) * len(results)) > MOST_LINES:
+        raise LimitError(
+            f"a plot takes {MOST_LINES} lines; got {count:,}. Select fewer columns, or give "
+            f"fewer values of {', '.join(x.heading for x in others) or 'the parameters'}"
+        )
+    contents = _distinct(along, rows)
+    places = {key: _position(content) for key, content in contents.items()}
+    ticks = list(map(phrase, contents.values())) if None in places.values() else []
+    places = {key: i for i, key in enumerate(places)} if ticks else places
+    log_x = not ticks and (_is_geometric(list(places.values())) if log_x is None else log_x)
+    whole = not log_x and all(x == int(x) for x in places.values() if abs(x) < 1e18)
+    series = []
+    for (i, group), (j, column) in itertools.product(
+        enumerate(groups.values()), enumerate(results)
+    ):
+        found = {places[repr(row[along.index])]: row[column.index] for row in group}
+        facts = {"column": Fact(column.heading, titles[column.index])} | {
+            x.heading: Fact(repr(group[0][x.index]), setting(titles[x.index], group[0][x.index]))
+            for x in others
+        }
+        values = {at: found[at] if _is_number(found[at]) else None for at in sorted(found)}
+        y_label = titles[column.index] if len(results) == 1 else ""
+        look = (i, j) if len(groups) > 1 < len(results) else (i + j, i + j)
+        percent = all(x.style and x.style.form == "%" for x in results)
+        line = Series(values, titles[along.index], y_label, whole, facts, log_x, look=look)
+        series.append(replace(line, ticks=ticks, bars=True, percent=percent, gap="infinite"))
+    return plot_all(series, ax, log, style)
