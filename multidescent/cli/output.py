@@ -36,7 +36,7 @@ def _pairs(flag: str, given: Sequence[str]) -> dict[str, str]:
 
 def _printed(result: Table | Report, options: dict[str, Any]) -> str:
     """A terminal gets the head and the tail of a long result, and a file or a pipe all of it."""
-    return repr(result) if sys.stdout.isatty() and not options else result.to_text(**options)
+    return result.to_text(**options, short=sys.stdout.isatty())
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def _facts(curve: Any, statistic: str) -> dict[str, Fact]:
         "statistic": Fact(curve.quantile, statistic),
         "design": Fact(design.with_n(1), "design", numbered=True),
         **{k: _fact(k, x) for k, x in settings.items() if k not in (curve.axis, "quantile")},
-        "method": Fact(curve.method, curve.method * (curve.method != "auto")),
+        "method": Fact(curve.method, curve.method * (curve.method != "auto"), minor=True),
     }
 
 

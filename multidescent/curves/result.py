@@ -202,10 +202,14 @@ class Curve(Mapping[Any, Value]):
         made = self.method, self.seed, self.axis, self.d, tuned, self.quantile
         return formats.to_json(self.design, SavedCurve(self._model, values, steps, *made))
 
-    def __repr__(self) -> str:
+    def to_text(self, *, short: bool = False) -> str:
+        """The design and the table. With `short`, a long one keeps its ends and its peaks."""
         name = "normalised " * self.normalized + levels.heading(self.quantile, "curve")
         used = "" if self.d is None else f" at d = {self.d}"
-        return f"{name.capitalize()} of {self.design}{used}\n{self.table()!r}"
+        return f"{name.capitalize()} of {self.design}{used}\n{self.table().to_text(short=short)}"
+
+    def __repr__(self) -> str:
+        return self.to_text(short=True)
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()

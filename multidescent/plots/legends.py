@@ -13,8 +13,7 @@ if TYPE_CHECKING:
 
 ERRORS, BOUNDS, MIXTURE, PEAK = "± 4 standard errors", "proved bounds", "mixture feature", "peak"
 _MOST_INSIDE = 3  # entries; a longer legend would hide the lines, so it goes under them
-_BELOW, _ROW = 0.47, 0.17  # inches: from the axes to such a legend, and of each of its rows
-_PER_ROW = 11  # characters of a legend in an inch
+_BELOW, _MOST_COLUMNS = 0.47, 4  # of such a legend: its inches below the axes, and its columns
 
 
 def _values(name: str, drawn: Sequence[Series]) -> list[Any]:
@@ -31,13 +30,21 @@ def _label(name: str, fact: Fact, drawn: Sequence[Series]) -> str:
     return Phrase.joined(fact.label, f" {values.index(fact.value) + 1}" * fact.numbered)
 
 
-def name_of(series: Series, drawn: Sequence[Series]) -> str:
-    """Empty for a lone line, which the axis names."""
-    labels = [x for name, fact in series.facts.items() if (x := _label(name, fact, drawn))]
-    first = next(iter(series.facts.values())).label
-    if not labels or len({next(iter(x.facts)) for x in drawn}) > 1 and first not in labels:
+def _name(series: Series, drawn: Sequence[Series], minor: bool) -> str:
+    facts = {name: fact for name, fact in series.facts.items() if minor or not fact.minor}
+    labels = [x for name, fact in facts.items() if (x := _label(name, fact, drawn))]
+    first = next(iter(facts.values())).label
+    is_mixed = len({next(iter(x.facts)) for x in drawn}) > 1  # of curves and tables
+    if not labels or (is_mixed and first not in labels):
         labels.insert(0, first if len(drawn) > 1 else series.statistic)
     return plot_label(Phrase.joined(*labels, by=", "))
+
+
+def names(drawn: Sequence[Series]) -> list[str]:
+    """Empty for a lone line, which the axis names."""
+    brief = [_name(series, drawn, False) for series in drawn]
+    pairs = zip(drawn, brief, strict=True)
+    return [_name(series, drawn, True) if brief.count(x) > 1 else x for series, x in pairs]
 
 
 def y_label(drawn: Sequence[Series]) -> str:
@@ -50,7 +57,7 @@ def y_label(drawn: Sequence[Series]) -> str:
 
 def place(ax: Axes, drawn: Sequence[Series]) -> None:
     """The lines, and then each mark once."""
-    from matplotlib.transforms import ScaledTranslation
+    from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
     entries = list(zip(*ax.get_legend_handles_labels(), strict=True))
     shared = {ERRORS, BOUNDS, MIXTURE, PEAK, *(series.gap for series in drawn)}
@@ -62,12 +69,15 @@ def place(ax: Axes, drawn: Sequence[Series]) -> None:
         return
     handles, labels = zip(*entries, strict=True)
     figure: Any = ax.get_figure()
-    look: dict[str, Any] = {"frameon": False, "fontsize": "small", "handlelength": 2.8}
-    if len(entries) > _MOST_INSIDE and hasattr(figure, "make_room"):  # so the figure is ours
-        longest = max(len(label) - 4 * label.count("\\") for label in labels) + 8
-        count = max(1, int(1.4 * _PER_ROW * figure.get_figwidth() / longest))
-        below = ax.transAxes + ScaledTranslation(0, -_BELOW, figure.dpi_scale_trans)
-        look |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
-        look |= {"ncols": count, "columnspacing": 1, "borderaxespad": 0}
-        figure.make_room(_ROW * -(-len(entries) // count))
-    ax.legend(handles, labels, **look)
+    look: dict[str, Any] = {"frameon": False, "fontsize": "small", "handlelength": 2.6}
+    if len(entries) <= _MOST_INSIDE or not hasattr(figure, "make_room"):  # not a figure of ours
+        ax.legend(handles, labels, **look)
+        return
+    below = ax.transAxes + ScaledTranslation(0, -_BELOW, figure.dpi_scale_trans)
+    look |= {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 0}
+    look |= {"bbox_transform": blended_transform_factory(figure.transFigure, below)}
+    for count in range(_MOST_COLUMNS, 0, -1):
+        box = ax.legend(handles, labels, ncols=count, columnspacing=1, **look).get_window_extent()
+        if box.width < 0.97 * figure.bbox.width:
+            break
+    figure.make_room(box.height / figure.dpi)

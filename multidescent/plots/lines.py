@@ -26,11 +26,11 @@ _FEW = 30  # points, up to which each has a marker
 
 @dataclass
 class _Drawn:
-    """What the series on one pair of axes share. `unnamed` are the lines whose labels are ours."""
+    """What the series on one pair of axes share. `unnamed` has each one's line, if we name it."""
 
     scale: Scale = field(default_factory=Scale)
     series: list[Series] = field(default_factory=list)
-    unnamed: list[tuple[Any, Series]] = field(default_factory=list)
+    unnamed: list[Any] = field(default_factory=list)
     colours: list[Any] = field(default_factory=list)
 
     @classmethod
@@ -49,17 +49,20 @@ def _line(ax: Axes, x: np.ndarray, y: np.ndarray, look: tuple[int, int], **style
         marked[:] = True
     elif colour != dashes or colour >= len(_DASHES):
         marked[:: len(x) // 8] = True
-    usual: dict[str, Any] = {"marker": _MARKERS[colour % len(_MARKERS)], "markevery": list(marked)}
+    marker = _MARKERS[colour % len(_MARKERS)] if marked.any() else ""
+    usual: dict[str, Any] = {"marker": marker, "markevery": marked.tolist()}
     usual |= {"markersize": 4, "linestyle": _DASHES[dashes % len(_DASHES)]}
     return ax.plot(x, y, **(usual | style))[0]
 
 
 def _errors(ax: Axes, series: Series, x: np.ndarray, heights: np.ndarray, colour: Any) -> None:
-    lower, _, upper = heights
+    lower, middle, upper = heights
     kinds = np.array([str(getattr(value, "kind", "")) for value in series.values.values()])
     if (at := kinds == "estimated").any():
         if series.bars and len(x) <= _FEW:
-            ax.vlines(x[at], lower[at], upper[at], colour, lw=1.2, label=legends.ERRORS)
+            reach = np.nan_to_num([middle - lower, upper - middle])[:, at]
+            look = {"color": colour, "lw": 1, "capsize": 2, "label": legends.ERRORS}
+            ax.errorbar(x[at], middle[at], reach, fmt="none", **look)
         else:
             ax.fill_between(x, lower, upper, color=colour, alpha=0.25, lw=0, label=legends.ERRORS)
     if (at := kinds == "bounded").any():
@@ -120,18 +123,17 @@ def plot_all(
     drawn.scale.add([v for part in parts for v in part.values() if v is not None], log)
     first = len(drawn.colours)
     label = style.pop("label", None)
-    for each in series:
+    for each, own in zip(series, legends.names(series), strict=True):
         line = _draw(ax, drawn, each, first, style)
-        if label is None:
-            drawn.unnamed.append((line, each))
-        else:  # a label for several lines leads each one's own
-            own = legends.name_of(each, series) if series[1:] else ""
-            line.set_label(f"{label}, {own}" if own else label)
-    for line, each in drawn.unnamed:
-        line.set_label(legends.name_of(each, drawn.series) or "_nolegend_")
+        drawn.unnamed.append(line if label is None else None)
+        if label is not None:  # for several lines, it leads each one's own
+            line.set_label(f"{label}, {own}" if series[1:] else label)
+    for line, own in zip(drawn.unnamed, legends.names(drawn.series), strict=True):
+        if line is not None:
+            line.set_label(own or "_nolegend_")
     name = legends.y_label(drawn.series)
     ax.set_ylabel(rf"$\log_{{10}}$ {name}" if drawn.scale.name == "exponent" else name)
-    ax.set_yscale("log" if drawn.scale.name == "log" else "linear")
+    drawn.scale.set(ax)
     if drawn.scale.name == "linear" and all(each.percent for each in drawn.series):
         ax.yaxis.set_major_formatter(PercentFormatter(1))
     legends.place(ax, drawn.series)

@@ -58,6 +58,17 @@ class Scale:
         if negative and self.name == "log":
             warn("a log axis leaves out the negative values; pass log=False")
 
+    def set(self, ax: Axes) -> None:
+        """A short log axis gets plain numbers, in place of such as 6 × 10⁰."""
+        from matplotlib import ticker
+
+        ax.set_yscale("log" if self.name == "log" else "linear")
+        low, high = ax.get_ylim()
+        if self.name == "log" and 1e-3 < low < high / 5 and high < min(1e4, 300 * low):
+            ax.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+            ax.yaxis.set_major_formatter("{x:g}")
+            ax.yaxis.set_minor_formatter(ticker.NullFormatter())
+
     def heights(self, values: Iterable[Value | None]) -> np.ndarray:
         """The lower ends, the values and the upper ends, with nan where there is none."""
 

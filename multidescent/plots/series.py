@@ -19,6 +19,7 @@ class Fact(NamedTuple):
     value: Any
     label: str
     numbered: bool = False  # the label cannot tell values apart, so they get numbers
+    minor: bool = False  # given only if two lines would have one name without it
 
 
 @dataclass(frozen=True)

@@ -26,9 +26,9 @@ def _length(cell: Cell) -> float:
     return len(str(cell)) + 3 * (r"\times" in ("" if isinstance(cell, str) else cell.latex()))
 
 
-def check(sheet: Sheet, caption: str | None, long: bool) -> None:
+def check(sheet: Sheet, caption: str | None, long: bool, stretch: float) -> None:
     prose = [*sheet.notes, *sheet.remarks, *([caption] if caption else [])]
-    lines = len(sheet.cells) + 1 + any(head.group for head in sheet.heads)
+    lines = stretch * (len(sheet.cells) + 1 + any(head.group for head in sheet.heads))
     lines += sum(math.ceil(_length(text) / _PER_LINE) for text in prose) + bool(caption)
     if lines * _LINE + _RULES > _HEIGHT and not long:
         warn(

@@ -41,6 +41,12 @@ def _clause(values: Sequence[Any], key: tuple[str, Sequence[Any]] | None) -> str
     return Phrase.joined(*named, f"and {_word(usual)} elsewhere")
 
 
+def _subject(names: Sequence[str]) -> str:
+    if len(names) == 1:
+        return Phrase.joined(names[0], " is ")
+    return Phrase.joined(Phrase.joined(*names[:-1], by=", "), " and ", names[-1], " are ")
+
+
 def note(
     columns: Sequence[Column],
     keys: Sequence[Column],
@@ -49,11 +55,10 @@ def note(
 ) -> str:
     """Of these columns. Where one parameter varies, it says at which of its values."""
     key = (titles[keys[0].index], [row[keys[0].index] for row in rows]) if len(keys) == 1 else None
-    clauses = [
-        Phrase.joined(
-            titles[column.index], " is ", _clause([row[column.index] for row in rows], key)
-        )
-        for column in columns
-        if any(isinstance(row[column.index], Value) for row in rows)
-    ]
+    alike: dict[str, list[str]] = {}
+    for column in columns:
+        values = [row[column.index] for row in rows]
+        if any(isinstance(x, Value) for x in values):
+            alike.setdefault(_clause(values, key), []).append(titles[column.index])
+    clauses = [Phrase.joined(_subject(names), clause) for clause, names in alike.items()]
     return Phrase.joined("Kinds: ", Phrase.joined(*clauses, by="; "), ".") if clauses else ""

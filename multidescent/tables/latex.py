@@ -10,6 +10,8 @@ from ..typesetting import latex, math, number, one_line, packages
 from . import fitting, text
 from .layout import Cell, Head, Missing, Sheet
 
+_FOR_FRACTIONS = 1.3  # times the usual height of a row, so that they do not touch
+
 
 class Look(NamedTuple):
     caption: str | None
@@ -99,13 +101,16 @@ def write(sheet: Sheet, origin: list[str], look: Look) -> str:
         first = [*caption, *[r"\\"] * titled, *top, r"\endfirsthead"]
         repeated = [*top, r"\endhead", r"\bottomrule", r"\endfoot"]
         lines = [rf"\begin{{longtable}}{{{kinds}}}", *first, *repeated, *body, r"\end{longtable}"]
-        lines += [r"{\centering\vspace{-\LTpost}", *under, "}"] * bool(under)
+        under = [r"{\centering\vspace{-\LTpost}", *under, r"\vspace{\LTpost}}"] * bool(under)
     else:
         lines = [rf"\begin{{tabular}}{{{kinds}}}", *top, *body, r"\bottomrule", r"\end{tabular}"]
-        lines += under
-        if titled:
-            lines = [r"\begin{table}", r"\centering", *caption, *lines, r"\end{table}"]
-    fitting.check(sheet, look.caption, look.long)
+    stretch = _FOR_FRACTIONS if any(r"\frac" in line for line in body) else 1
+    if stretch > 1:
+        lines = [rf"{{\renewcommand{{\arraystretch}}{{{stretch}}}%", *lines, "}"]
+    lines += under
+    if titled and not look.long:
+        lines = [r"\begin{table}", r"\centering", *caption, r"\smallskip", *lines, r"\end{table}"]
+    fitting.check(sheet, look.caption, look.long, stretch)
     needed = packages("\n".join(lines)) + ["siunitx"] * ("S[" in kinds)
     comment = [origin[0], rf"needs \usepackage{{{', '.join(needed)}}}", *origin[1:]]
     return "\n".join([*(f"% {one_line(line)}" for line in comment), *lines]) + "\n"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -56,6 +57,13 @@ def _is_geometric(positions: Sequence[Any]) -> bool:
     return bool(positive[(len(positive) - 1) // 2] < positive[-1] / 5)
 
 
+def _shared(titles: Sequence[str]) -> str:
+    """The one title, or the last word if all end in it, as "risk" and "asymptotic_risk" do."""
+    endings = {re.sub(r".*[ _](?=[a-z]+)| \d+$", "", title) for title in titles}
+    word = endings.pop() if len(endings) == 1 else ""
+    return titles[0] if len(titles) == 1 else word * word.isalpha()
+
+
 def _is_number(content: Any) -> bool:
     return isinstance(content, Value) and not content.is_symbolic
 
@@ -90,7 +98,7 @@ def plot(
     places = {key: i for i, key in enumerate(places)} if ticks else places
     log_x = not ticks and (_is_geometric(list(places.values())) if log_x is None else log_x)
     whole = not log_x and all(x == int(x) for x in places.values() if abs(x) < 1e18)
-    series = []
+    series, y_label = [], _shared([titles[column.index] for column in results])
     for (i, group), (j, column) in itertools.product(
         enumerate(groups.values()), enumerate(results)
     ):
@@ -100,7 +108,6 @@ def plot(
             for x in others
         }
         values = {at: found[at] if _is_number(found[at]) else None for at in sorted(found)}
-        y_label = titles[column.index] if len(results) == 1 else ""
         look = (i, j) if len(groups) > 1 < len(results) else (i + j, i + j)
         percent = all(x.style and x.style.form == "%" for x in results)
         line = Series(values, titles[along.index], y_label, whole, facts, log_x, look=look)

@@ -23,11 +23,12 @@ def kept_lines(count: int, notable: Sequence[int]) -> list[int | None]:
     return lines
 
 
-def elision(lines: Sequence[int | None], count: int, notable: Sequence[int], whole: str) -> str:
-    """What was left out, and which call gives the `whole`."""
+def elision(lines: Sequence[int | None], count: int, notable: Sequence[int]) -> str:
     missed = len(set(notable) - set(lines))
     more = f", but not {missed:,} more that stand out" * bool(missed)
-    return f"[{len(lines) - lines.count(None)} of {count:,} rows{more}; {whole} has all]"
+    return (
+        f"[{len(lines) - lines.count(None)} of {count:,} rows{more}; a file or .to_text() has all]"
+    )
 
 
 def with_gaps(sheet: Sheet, lines: list[int | None], count: int, notable: Sequence[int]) -> Sheet:
@@ -36,6 +37,6 @@ def with_gaps(sheet: Sheet, lines: list[int | None], count: int, notable: Sequen
         return sheet
     rows, columns = iter(sheet.cells), range(len(sheet.heads))
     gap: list[Cell] = ["..." if sheet.is_text(i) else Word("...", "") for i in columns]
-    remark = elision(lines, count, notable, "the table's .to_text()")
+    remark = elision(lines, count, notable)
     cells = [gap if line is None else next(rows) for line in lines]
     return replace(sheet, cells=cells, remarks=[*sheet.remarks, remark])

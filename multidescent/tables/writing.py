@@ -170,8 +170,11 @@ class Table:
     def to_html(self, *, caption: str | None = None, **options: Unpack[Layout]) -> str:
         return formats.web(self._sheet(options), caption)
 
-    def to_text(self, *, caption: str | None = None, **options: Unpack[Layout]) -> str:
-        return formats.terminal(self._sheet(options), caption)
+    def to_text(
+        self, *, caption: str | None = None, short: bool = False, **options: Unpack[Layout]
+    ) -> str:
+        """With `short`, a long table keeps its head, its tail, and any peaks or counterexamples."""
+        return formats.terminal((self._glance if short else self._sheet)(options), caption)
 
     def to_json(self, *, caption: str | None = None, **options: Unpack[Layout]) -> str:
         """Each result with its kind and method. Numbers are strings, so no reader rounds them."""
@@ -210,13 +213,15 @@ class Table:
         """
         return plotting.plot(self._columns, self._rows, ax, x, log, log_x, style)
 
-    def _glance(self) -> layout.Sheet:
+    def _glance(self, options: Layout) -> layout.Sheet:
+        if options.get("across") is not None:  # its lines are not our rows
+            return self._sheet(options)
         lines = shortening.kept_lines(len(self), self._notable)
-        sheet = self._sheet({}, [self._rows[i] for i in lines if i is not None])
+        sheet = self._sheet(options, [self._rows[i] for i in lines if i is not None])
         return shortening.with_gaps(sheet, lines, len(self), self._notable)
 
     def __repr__(self) -> str:
-        return formats.terminal(self._glance(), None)
+        return self.to_text(short=True)
 
     def _repr_html_(self) -> str:
-        return formats.web(self._glance(), None)
+        return formats.web(self._glance({}), None)

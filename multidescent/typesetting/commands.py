@@ -10,18 +10,18 @@ circeq circlearrowleft circlearrowright circledast circledcirc circleddash compl
 curlyeqsucc curlyvee curlywedge curvearrowleft curvearrowright daleth divideontimes doteqdot dotplus
 downdownarrows downharpoonleft downharpoonright eqcirc eqslantgtr eqslantless fallingdotseq geqq
 geqslant gimel gnapprox gneq gneqq gnsim gtrapprox gtrdot gtreqless gtreqqless gtrless gtrsim
-intercal leftarrowtail leftleftarrows leftrightarrows leftrightharpoons leftrightsquigarrow
+intercal leadsto leftarrowtail leftleftarrows leftrightarrows leftrightharpoons leftrightsquigarrow
 leftthreetimes leqq leqslant lessapprox lessdot lesseqgtr lesseqqgtr lessgtr lesssim llcorner
 lnapprox lneq lneqq lnsim looparrowleft looparrowright lozenge lrcorner ltimes mathbb mathfrak
 measuredangle multimap nLeftarrow nLeftrightarrow nRightarrow nVDash nVdash nexists ngeq ngtr
 nleftarrow nleftrightarrow nleq nless nmid nparallel nprec nrightarrow nsubseteq nsucc nsupseteq
 ntriangleleft ntrianglelefteq ntriangleright ntrianglerighteq nvDash nvdash pitchfork precapprox
 precnapprox precneqq precsim rightarrowtail rightleftarrows rightrightarrows rightsquigarrow
-rightthreetimes risingdotseq rtimes smallsetminus sphericalangle square subseteqq subsetneq
-subsetneqq succapprox succnapprox succneqq succnsim succsim supseteqq supsetneq supsetneqq therefore
-triangledown trianglelefteq triangleq trianglerighteq twoheadleftarrow twoheadrightarrow ulcorner
-upharpoonleft upharpoonright upuparrows urcorner varkappa varnothing vartriangle vartriangleleft
-vartriangleright veebar
+rightthreetimes risingdotseq rtimes smallsetminus sphericalangle sqsubset sqsupset square subseteqq
+subsetneq subsetneqq succapprox succnapprox succneqq succnsim succsim supseteqq supsetneq supsetneqq
+therefore triangledown trianglelefteq triangleq trianglerighteq twoheadleftarrow twoheadrightarrow
+ulcorner upharpoonleft upharpoonright upuparrows urcorner varkappa varnothing vartriangle
+vartriangleleft vartriangleright veebar
 """
 _AMSMATH = "binom bmatrix boldsymbol cases iiint iint matrix nobreakdash operatorname substack text"
 _PACKAGES = {

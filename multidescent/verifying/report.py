@@ -143,24 +143,24 @@ class Report:
         unsure = [i for i, row in enumerate(self.rows) if row.verdict is Verdict.UNDECIDED]
         return list(dict.fromkeys([*sorted(first.values()), *refuted[:_MORE], *unsure[:_MORE]]))
 
-    def to_text(self) -> str:
-        """One line for every claim."""
+    def to_text(self, *, short: bool = False) -> str:
+        """One line a claim. With `short`, of many claims the first, the last and the failing."""
         width = max(map(len, self.claims))
-        return "\n".join(
+        lines = [
             f"{name:{width}}  {verdict:9}  [{counts}]  {remark}".rstrip()
             for name, verdict, counts, remark in self.summary()
-        )
-
-    def __repr__(self) -> str:
-        lines = self.to_text().split("\n")
-        if len(self.claims) <= MOST_LINES or len(lines) != len(self.claims):
+        ]
+        if not short or len(lines) <= MOST_LINES:
             return "\n".join(lines)
         parts = [self[name] for name in self]
         failing = [i for i, part in enumerate(parts) if not part.holds]
         failing.sort(key=lambda i: parts[i].verdict is not Verdict.REFUTED)
         kept = kept_lines(len(lines), failing)
         shown = ["..." if i is None else lines[i] for i in kept]
-        return "\n".join([*shown, elision(kept, len(lines), failing, ".to_text()")])
+        return "\n".join([*shown, elision(kept, len(lines), failing)])
+
+    def __repr__(self) -> str:
+        return self.to_text(short=True)
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(repr(self))}</pre>"

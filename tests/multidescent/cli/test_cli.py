@@ -1,6 +1,5 @@
 import json
 import os
-import shlex
 import subprocess
 import sys
 import warnings
@@ -18,19 +17,6 @@ from multidescent.cli.parsing import features
 from tests.helpers import DATA
 
 FILES = json.loads((DATA / "files/expected.json").read_text())
-
-
-@pytest.fixture
-def call(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def call(line, code=0):
-        found = run(shlex.split(line))
-        out, err = capsys.readouterr()
-        assert found == code, err
-        return err if code == 2 else out
-
-    return call
 
 
 def test_a_value(call):

@@ -2,9 +2,6 @@ import csv
 import io
 import json
 import math
-import os
-import shutil
-import subprocess
 from concurrent.futures import ProcessPoolExecutor
 from fractions import Fraction
 from html.parser import HTMLParser
@@ -16,6 +13,7 @@ import montecarlo
 import multidescent as md
 from analytic import CalculatorError, InputError, LimitError, Mixture, Value
 from tests.helpers import gaussians
+from tests.tex import compiled, needed
 
 NASTY = '=1+1 & 5% of $x_1^2$ \\input{y} #{ ~ <b>|"*[a]`\n\nσ² ≤ √2 -- end'
 KINDS = {
@@ -186,10 +184,9 @@ def test_bad_input(attempt, error, message):
         attempt()
 
 
+@pytest.mark.filterwarnings("ignore:this table is about")
 @pytest.mark.parametrize("siunitx", [False, True])
 def test_the_latex_compiles(tmp_path, siunitx):
-    if not shutil.which("pdflatex") and not os.environ.get("REQUIRE_TEX"):
-        pytest.skip("pdflatex is not installed, so the LaTeX tables were not compiled")
     report = md.verify(["theorem4a", "lemma3-noncentrality"], d=[1, 7])
     curve = md.curve(gaussians(4, 7, Mixture("0.1", mu=100), Mixture(1)))
     parts = [t.to_latex(siunitx=siunitx) for t in (kinds(), report.table(), curve.table())]
@@ -197,13 +194,7 @@ def test_the_latex_compiles(tmp_path, siunitx):
         bound().to_latex(siunitx=siunitx, fractions=True, across="n", label="tab:bound"),
         nasty().to_latex(siunitx=siunitx, caption=NASTY, label=NASTY),
     ]
-    packages = "booktabs,siunitx" if siunitx else "booktabs"
-    body = "\n\\clearpage\n".join(parts)
-    (tmp_path / "t.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
-        f"\n{body}\n\\end{{document}}",
-        encoding="utf-8",
+    assert {name for part in parts for name in needed(part)} == {"booktabs"} | (
+        {"siunitx"} if siunitx else set()
     )
-    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "t.tex"]
-    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
-    assert run.returncode == 0, run.stdout[-2000:]
+    compiled(tmp_path, "\n\\clearpage\n".join(parts))
