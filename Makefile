@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test lint bench docs note
 
 demo: .venv/has-package
 	@$(BIN)/multidescent demo
@@ -20,9 +20,14 @@ bench: .venv/has-package
 
 docs: .venv/has-package
 	$(BIN)/multidescent figures docs/figures
-	$(BIN)/python docs/ridge_figures.py
-	$(BIN)/python docs/typical_figure.py
+	$(BIN)/python docs/draw.py
 	$(BIN)/python docs/generate.py
+
+note: .venv/has-package
+	mkdir -p build/note
+	cp examples/note/note.* build/note
+	cd build/note && ../../$(BIN)/python note.py
+	cd build/note && for pass in 1 2; do pdflatex -halt-on-error -interaction=batchmode note || exit; done
 
 .venv/has-package: pyproject.toml
 	$(PYTHON) -m venv .venv

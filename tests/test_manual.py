@@ -1,17 +1,24 @@
 """The manual's examples run, and print what it says."""
 
 import doctest
+import itertools
 import json
 import re
+import runpy
 import shlex
+import shutil
+import warnings
 
 import pytest
+from matplotlib import pyplot
 
 import analytic
 import montecarlo
 import multidescent as md
+from analytic.arguments import ARGUMENTS
 from multidescent.cli import run
 from tests.helpers import ROOT
+from tests.tex import pages, tool
 
 PAGES = {
     path.name: path.read_text(encoding="utf-8")
@@ -28,6 +35,8 @@ def blocks(name, language):
 def scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
+    yield
+    pyplot.close("all")
 
 
 @pytest.mark.parametrize("name", [name for name in PAGES if blocks(name, "pycon")])
@@ -50,9 +59,27 @@ def test_the_notebook(tmp_path):
     for cell in notebook["cells"]:
         if cell["cell_type"] == "code":
             exec("".join(cell["source"]), names)
-    # At n = 5, d = 100 plain simulation gives 0.1993, and the approximation is 0.2016.
-    assert names["report"].verdict == "refuted" and "n=5, d=100" in str(names["report"])
+    errors = [float(row["error"]) for row in names["table"].rows]
+    assert names["report"].verdict == "proved" and (tmp_path / "risks.pdf").exists()
+    assert all(before < after < 0 for before, after in itertools.pairwise(errors))
     assert "\\toprule" in (tmp_path / "risks.tex").read_text("utf-8")
+
+
+def test_the_example_note_builds_on_two_pages(tmp_path):
+    shutil.copy(ROOT / "examples/note/note.tex", tmp_path)
+    with warnings.catch_warnings(action="error"):
+        runpy.run_path(ROOT / "examples/note/note.py", run_name="__main__")
+    for _ in range(2):
+        log = tool("pdflatex", "-halt-on-error", "note", folder=tmp_path)
+    assert "Overfull" not in log and "undefined" not in log
+    first, second = pages(tmp_path, "note.pdf")
+    assert "0.04938" in first and "proved" in second  # the bound is −4/81 at n = 13, d = 2
+    assert "Type 3" not in tool("pdffonts", "note.pdf", folder=tmp_path)
+
+
+def test_the_model_page_has_every_argument_and_the_readme_every_page():
+    assert [name for name in ARGUMENTS if f"| `{name}` |" not in PAGES["model.md"]] == []
+    assert [name for name in PAGES if f"docs/{name})" not in PAGES["README.md"]] == ["README.md"]
 
 
 @pytest.mark.parametrize("package", [analytic, montecarlo, md])

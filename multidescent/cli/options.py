@@ -115,6 +115,7 @@ output = _together(
     option("--label", help="The LaTeX label."),
     option("--siunitx", is_flag=True, help="Align LaTeX columns with siunitx."),
     option("--long", is_flag=True, help="A LaTeX longtable, which may run over pages."),
+    option("--position", help="Of the LaTeX float, such as h or tb."),
     option("--select", metavar="COLUMNS", help="Only these columns, in this order."),
     option("--drop", metavar="COLUMNS", help='All but these, such as "kind,step kind".'),
     option("--rename", multiple=True, metavar="OLD=NEW", help="A column's heading; repeatable."),

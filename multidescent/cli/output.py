@@ -19,8 +19,8 @@ from ..tables import SUFFIXES, RawLatex, Table
 from ..verifying import Report
 
 _PICTURES = (".png", ".pdf", ".svg")
-_LAYOUT = ("caption", "label", "siunitx", "long", "fractions", "across")
-_LATEX_ONLY = ("label", "siunitx", "long")
+_LAYOUT = ("caption", "label", "siunitx", "long", "position", "fractions", "across")
+_LATEX_ONLY = ("label", "siunitx", "long", "position")
 _COLUMNS = ("select", "drop", "rename", "formats")
 
 

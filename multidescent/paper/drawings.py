@@ -30,22 +30,24 @@ def _densities(ax: Axes, seed: int) -> None:
     laws += [
         (Mixture(s), c, rf"mixture, $\sigma = {s}$") for s, c in (("0.3", BLUE), ("0.1", ORANGE))
     ]
-    for law, colour, label in laws:
-        ax.plot(x, [float(analytic.mixture_pdf(law, at)) for at in x], color=colour, label=label)
-    ax.set(xlabel="entry", ylabel="density", title="A Gaussian feature and the trimodal mixture")
+    for (law, colour, label), dashes in zip(laws, (":", "--", "-"), strict=True):
+        density = [float(analytic.mixture_pdf(law, at)) for at in x]
+        ax.plot(x, density, dashes, color=colour, label=label)
+    ax.set(xlabel="entry", ylabel="density", title="A Gaussian and the trimodal mixture")
+    ax.set_ylim(0, 2)
     ax.legend(frameon=False, fontsize="small")
 
 
 def _peaks(ax: Axes, seed: int) -> None:
     design_peaks(100, [3, 6, 10], length=13, min_rise=2, seed=seed).plot(ax, color=BLUE)
-    ax.set_title("Peaks placed at $d$ = 3, 6 and 10, with $n = 100$")
+    ax.set_title("Peaks at $d$ = 3, 6 and 10; $n = 100$")
     ax.set_ylim(0, 1.08 * ax.get_ylim()[1])
 
 
 def _pattern(ax: Axes, seed: int) -> None:
     design = design_pattern(20, "duddud", normalized=True, min_rise="1.25", seed=seed).design
     curve(design, range(28, 35), normalized=True, seed=seed, rtol=0.003).plot(ax, color=BLUE)
-    ax.set_title("The pattern ↓ ↑ ↓ ↓ ↑ ↓ from $d = n + 8$, with $n = 20$")
+    ax.set_title("↓ ↑ ↓ ↓ ↑ ↓ from $d = n + 8$; $n = 20$")
 
 
 def _double_descent(ax: Axes, seed: int) -> None:
@@ -53,7 +55,7 @@ def _double_descent(ax: Axes, seed: int) -> None:
     curve(design, noise_sd="0.2", beta=["0.1"] * 100, omitted_signal=True).plot(
         ax, color=BLUE, log=True
     )
-    ax.set_title(r"Belkin, Hsu and Xu: $n = 40$, $D = 100$, $\|\beta\| = 1$, $\eta = 0.2$")
+    ax.set_title(r"$n = 40$, $D = 100$, $\|\beta\| = 1$, $\eta = 0.2$")
     ax.set_ylabel("excess risk")
 
 
@@ -80,7 +82,7 @@ def _rare_events(ax: Axes, seed: int) -> None:
             label=label,
         )
     ax.set(xscale="log", yscale="log", xlabel=r"$\sigma$", ylabel="risk")
-    ax.set_title("Two mixtures at $n = 30$: plain simulation misses the risk")
+    ax.set_title("Two mixtures at $n = 30$")
     ax.invert_xaxis()
     ax.legend(frameon=False, fontsize="small")
 

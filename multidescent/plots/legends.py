@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 ERRORS, BOUNDS, MIXTURE, PEAK = "± 4 standard errors", "proved bounds", "mixture feature", "peak"
-_MOST_INSIDE = 3  # entries; a longer legend would hide the lines, so it goes under them
+_MOST_INSIDE = 2  # entries; a longer legend would hide the lines, so it goes under them
 _BELOW, _MOST_COLUMNS = 0.47, 4  # of such a legend: its inches below the axes, and its columns
 
 

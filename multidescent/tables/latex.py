@@ -1,9 +1,11 @@
 """A sheet as a booktabs table, on one page or over several."""
 
 import itertools
+import re
 from typing import NamedTuple
 
-from analytic.exact import Numeral
+from analytic import InputError
+from analytic.exact import Numeral, inputs
 from analytic.values import WithError
 
 from ..typesetting import latex, math, number, one_line, packages
@@ -18,6 +20,13 @@ class Look(NamedTuple):
     label: str | None
     siunitx: bool
     long: bool
+    position: str
+
+
+def read_position(given: object) -> str:
+    if given is not None and not (isinstance(given, str) and re.fullmatch("[htbpH!]+", given)):
+        raise InputError(f'position must be such as "h" or "!tb"; got {inputs.brief(given)}')
+    return "" if given is None else f"[{given}]"
 
 
 def _cell(cell: Cell, sheet: Sheet, notes: list[str], is_exact: bool = False) -> str:
@@ -108,9 +117,11 @@ def write(sheet: Sheet, origin: list[str], look: Look) -> str:
     if stretch > 1:
         lines = [rf"{{\renewcommand{{\arraystretch}}{{{stretch}}}%", *lines, "}"]
     lines += under
-    if titled and not look.long:
-        lines = [r"\begin{table}", r"\centering", *caption, r"\smallskip", *lines, r"\end{table}"]
+    if (titled or look.position) and not look.long:
+        start = [rf"\begin{{table}}{look.position}", r"\centering", *caption]
+        lines = [*start, *[r"\smallskip"] * titled, *lines, r"\end{table}"]
     fitting.check(sheet, look.caption, look.long, stretch)
     needed = packages("\n".join(lines)) + ["siunitx"] * ("S[" in kinds)
+    needed += ["float"] * ("H" in look.position and not look.long)
     comment = [origin[0], rf"needs \usepackage{{{', '.join(needed)}}}", *origin[1:]]
     return "\n".join([*(f"% {one_line(line)}" for line in comment), *lines]) + "\n"

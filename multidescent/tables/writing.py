@@ -150,14 +150,17 @@ class Table:
         label: str | None = None,
         siunitx: bool = False,
         long: bool = False,
+        position: str | None = None,
         **options: Unpack[Layout],
     ) -> str:
         """A booktabs tabular; with a caption or a label, a floating table around it.
 
-        `long` gives a longtable, which repeats its headings on each page.
+        `position` is the float's, such as "h". `long` gives a longtable in its place, which
+        repeats its headings on each page.
         """
         origin = [f"multidescent {__version__}", *(f"{k}: {x}" for k, x in self._origin.items())]
-        look = latex.Look(caption, label, siunitx, inputs.flag("long", long))
+        placing = inputs.flag("long", long), latex.read_position(position)
+        look = latex.Look(caption, label, siunitx, *placing)
         return latex.write(self._sheet(options), origin, look)
 
     def to_markdown(self, *, caption: str | None = None, **options: Unpack[Layout]) -> str:

@@ -80,6 +80,11 @@ def test_the_comment_names_just_the_packages_in_use(tmp_path, caption, more):
     compiled(tmp_path, latex)
 
 
+def test_the_position_of_the_float(tmp_path):
+    assert "\\begin{table}[!h]\n" in rows(2).to_latex(position="!h")
+    compiled(tmp_path, rows(2).to_latex(position="H", caption="Here"))
+
+
 def test_a_formula_with_cases_needs_amsmath(tmp_path):
     latex = md.table(analytic.isotropic_risk, n=[3, 4], d=sympy.Symbol("d")).to_latex(long=True)
     assert "amsmath" in needed(latex)
@@ -120,6 +125,7 @@ def test_each_column_has_its_own_format():
         (lambda t: t.rename(step=3), "must be text"),
         (lambda t: t.rename(["a"]), "a dict"),
         (lambda t: t.format(step="percent"), "such as"),
+        (lambda t: t.to_latex(position="h]x"), "position must be"),
         (lambda t: t.to_latex(digits={"step": 3}), "table.format"),
     ],
 )
