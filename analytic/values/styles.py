@@ -67,7 +67,7 @@ def _to_place(value: Any, place: int) -> Shown:
         return _as(_Fixed, numeral)
     digits = size.magnitude() - place + 1 if size else 0
     shown = display.show(value, digits) if digits > 0 and value.kind != "estimated" else None
-    if not isinstance(shown, Numeral) or shown.place < place:
+    if not isinstance(shown, Numeral):
         shown = display.with_error(value, max(digits, 1), place)
     return _as(_Fixed, shown)
 

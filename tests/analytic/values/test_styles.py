@@ -26,6 +26,7 @@ GUESS = Value.estimate("2.52883", "0.0123")
         (Value(float("inf")), ".1%", r"\infty"),
         (GUESS, ".8f", r"2.529 \pm 0.013"),
         (GUESS, ".1f", r"2.5 \pm 0.1"),
+        (Value.estimate("2.5", "0.001"), ".1f", r"2.5 \pm 0.1"),
         (GUESS, ".6%", r"(252.9 \pm 1.3)\%"),
         (GUESS * 100, ".6e", r"(2.529 \pm 0.013) \times 10^{2}"),
         (Value.between("1/3", "2/3"), ".0%", r"[33,\, 67]\%"),

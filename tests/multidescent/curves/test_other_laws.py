@@ -175,6 +175,8 @@ def test_a_column_of_zeros_is_a_tie_and_no_peak():
         assert md.curve(design, quantile=0.5, rtol=0.05, **changed).step(2).kind == "estimated"
     along_n = md.sample_curve(design, [1, 2, 3], quantile=0.5, rtol=0.1)
     assert along_n.step(2).kind == "estimated"
+    singular = Design.from_covariance(9, [[2, 0, 1], [0, 0, 0], [1, 0, 2]])  # its last law is 0
+    assert md.curve(singular, quantile=0.5, rtol=0.1).step(2) > 0.1
 
 
 def test_refusals_name_their_cause():

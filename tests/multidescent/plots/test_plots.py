@@ -140,6 +140,13 @@ def test_the_parts_at_a_searched_penalty_carry_its_error():
     assert row["ridge"].is_infinite and (row["bias"], row["variance"]) == (0, 0)
 
 
+def test_a_penalty_that_may_be_zero_splits_nothing():
+    curve = md.curve(gaussians(9, 2), [2], ridge="optimal", signal_sd=1)
+    vars(curve)["_penalties"] = {2: Value.estimate(1, 2)}
+    with pytest.raises(analytic.UndecidedError, match="too unsure to split"):
+        curve.table(parts=True)
+
+
 def test_a_pdf_has_embedded_truetype_fonts_and_the_size_of_a_column(tmp_path):
     pyplot.switch_backend("agg")
     before = dict(rcParams)
@@ -155,3 +162,4 @@ def test_a_pdf_has_embedded_truetype_fonts_and_the_size_of_a_column(tmp_path):
     figure.draw_without_rendering()
     box = ax.get_legend().get_window_extent()
     assert 0 <= box.y0 < box.y1 <= ax.xaxis.label.get_window_extent().y0
+    assert figure.get_figheight() == pytest.approx(3 + box.height / figure.dpi)

@@ -189,6 +189,12 @@ def test_a_long_curve_prints_its_ends_and_its_peaks(tmp_path):
     assert {"99", "100", "101"} < set(shown(md.curve(gaussians(100, 200))))
 
 
+def test_a_short_view_across_a_parameter_loses_no_cell():
+    table = md.table(lambda k, j: k * j, k=range(40), j=[2, 3])
+    lines = table.to_text(short=True, across="j").splitlines()[-40:]
+    assert [x.split() for x in lines] == [[str(k), str(2 * k), str(3 * k)] for k in range(40)]
+
+
 def test_long_reports_keep_their_counterexamples():
     report = md.verify(lambda k: (int(k == 70), 0), k=range(200))
     assert re.search(r"\b70 .* refuted", repr(report.table())) and len(repr(report.table())) < 1500
