@@ -85,8 +85,8 @@ def curve(d: Any, samples: str | None, ridges: str | None, **options: Any) -> No
         raise click.UsageError("--also and --band are for a picture; add one, as in -o curve.png")
     if ridges is not None and (samples is not None or options["ridge"] is not None):
         raise click.UsageError("--ridges runs over the penalty, so takes no --samples or --ridge")
-    if samples is not None and not options["design"]:
-        options["n"] = options["n"] or [1, *parsing.values(samples)][-1]
+    if samples is not None:
+        options["n"] = options["n"] or 1
     design, model = parsing.design_and_model(options)
     saved, level = model.pop("d", None), levels.read(model.pop("quantile", None))
     if samples is not None:

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from analytic import InputError, Value
+from analytic.errors import warn
 from analytic.values import USUAL_DIGITS, Style
 
 from ..curves import Curve
@@ -47,6 +48,7 @@ class Output:
     layout: dict[str, Any]
     columns: dict[str, Any]
     picture: dict[str, Any]
+    digits: int
 
     @classmethod
     def take(cls, options: dict[str, Any], *, pictures: bool = False) -> Output:
@@ -69,8 +71,8 @@ class Output:
         for style in styles.values():
             Style.read(style)
         columns = {
-            "format": styles,
             "rename": {old: text(new) for old, new in _pairs("--rename", rename).items()},
+            "format": styles,
             "select": select and [name.strip() for name in select.split(",")],
             "drop": drop and [name.strip() for name in drop.split(",")],
         }
@@ -78,7 +80,8 @@ class Output:
         if picture and not any(map(_is_picture, paths)):
             raise InputError("--x, --log and --linear are for a picture; add one, as in -o a.png")
         ways = options.pop("as_json"), options.pop("latex", False)
-        return cls(paths, *ways, layout, {k: x for k, x in columns.items() if x}, picture)
+        digits = layout.get("digits") or options.get("digits") or USUAL_DIGITS
+        return cls(paths, *ways, layout, {k: x for k, x in columns.items() if x}, picture, digits)
 
     def _options(self, suffix: str = "") -> dict[str, Any]:
         return {k: x for k, x in self.layout.items() if suffix == ".tex" or k not in _LATEX_ONLY}
@@ -97,7 +100,7 @@ class Output:
     def _inline(self, result: object) -> str:
         if not isinstance(result, Value):
             raise InputError("--latex prints one number; for more, write a table with -o a.tex")
-        digits = [*self.columns.get("format", {}).values(), self.layout.get("digits", USUAL_DIGITS)]
+        digits = [*self.columns.get("format", {}).values(), self.digits]
         return result.to_latex(digits[0], fractions="fractions" in self.layout)
 
     def table(self, table: Table, brief: object = None) -> None:
@@ -135,6 +138,8 @@ class Output:
         parts: bool = False,
     ) -> None:
         """A curve's JSON is the saved form, which --design reads back. A picture has the rest."""
+        if parts and (self.as_json or any(x.suffix.lower() == ".json" for x in self.paths)):
+            warn("a curve's JSON is its saved form, which has no parts; -o a.csv has them")
         sheet = self._arranged(curve.table(digits=digits, parts=parts))
         for path in self.paths:
             if path.suffix.lower() == ".json":

@@ -18,7 +18,7 @@ from analytic.exact import Exact, Numeral, inputs
 from analytic.model import OPTIMAL
 
 from .. import levels
-from ..curves import Curve, load
+from ..curves import MAX_SIZES, Curve, load
 from ..files import read_list_or_matrix, read_numbers, read_rows
 from ..grids import grids
 from ..risks import optimal_ridge, risk
@@ -39,7 +39,6 @@ _NUMBERS = re.compile(r"(?i)[-+−\d\s.,:/e_\[\]()]*|[-+]?(inf|nan)")
 _SOURCES = ("design", "features", "variances", "covariance", "data")
 _DETAILS = ("n", "rank", "counts", "column")
 _OF_MD = {"quantile", "method", "rtol", "max_draws"}
-_MOST_RATIOS = 5000
 _NAMED = 8  # how many passed-over lines and columns a note names
 
 
@@ -50,7 +49,7 @@ def _item(text: str) -> Any:
 def _geometric(first: str, last: str, count: str) -> list[str]:
     """The points between the ends have three digits, or more where they lie close."""
     low, high = (inputs.positive("an end of a range in equal ratios", x) for x in (first, last))
-    steps = inputs.whole("the number of points", count, 2, _MOST_RATIOS) - 1
+    steps = inputs.whole("the number of points", count, 2, MAX_SIZES) - 1
     start, stride = low.log() / math.log(10), (high / low).log() / math.log(10) / steps
     digits, between = max(3, 1 - math.floor(math.log10(abs(stride) or 1))), []
     for whole, rest in (divmod(start + k * stride, 1) for k in range(1, steps)):

@@ -164,7 +164,9 @@ def build_curve(
     values, steps, tuned = find(request, axis, places)
     ordered, seed = {position: values[position] for position in positions}, request.settings.seed
     made = request.method, seed, axis.name, kept, tuned or None, request.quantile
-    return Curve(design, request.model, ordered, steps, *made)
+    settings = request.settings
+    accuracy = {"digits": request.digits, "rtol": settings.rtol, "max_draws": settings.max_draws}
+    return Curve(design, request.model, ordered, steps, *made, accuracy)
 
 
 def _positions(axis: Axis, given: Any) -> list[Any]:

@@ -63,6 +63,7 @@ def series(curve: Any, peaks: Sequence[Any], band: Any, parts: Mapping[str, Any]
         [d for d in curve if added and isinstance(features[d - 1], Mixture)],
         "" if curve.quantile is None else levels.name(curve.quantile),
         None if band is None else _band(curve, band),
+        along=curve.axis,
     )
     plain = replace(whole, peaks=(), mixtures=(), band=None, is_part=True)
     return [whole] + [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,7 @@ from ..plots import plot_all
 from ..tables import Table
 from .axes import AXES
 from .drawing import series
-from .parts import split
+from .parts import PARTS, split
 from .positions import ByPosition
 from .steps import sign
 
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _GAP_ROWS = 3  # the threshold's, which a shell keeps in view as it does the peaks
-_PARTS = "bias", "variance"
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,6 +49,7 @@ class Curve(Mapping[Any, Value]):
     d: int | None = None
     _penalties: dict[Any, Value] | None = None
     quantile: Exact | None = None
+    _accuracy: Mapping[str, Any] | None = field(default=None, compare=False)  # as it was asked for
 
     def __getitem__(self, size: Any) -> Value:
         return ByPosition(AXES[self.axis], self._values)[size]
@@ -149,7 +149,7 @@ class Curve(Mapping[Any, Value]):
 
     @cached_property
     def _parts(self) -> dict[str, dict[Any, Value]]:
-        return split(self)
+        return split(self, self._accuracy or {})
 
     def table(self, *, digits: int | None = None, parts: bool = False) -> Table:
         """One row a size: its risk, the step to the next size, and how each was found.
@@ -171,7 +171,7 @@ class Curve(Mapping[Any, Value]):
         peaks = set(self._peaks()[0])
         notable = [i for i, size in enumerate(self) if size in peaks]
         notable += [i for i, value in enumerate(self.values()) if value.is_infinite][:_GAP_ROWS]
-        kinds = {risk: "kind", "step": "step kind"} | dict.fromkeys(_PARTS, "")
+        kinds = {risk: "kind", "step": "step kind"} | dict.fromkeys(PARTS, "")
         return Table([self.axis], columns, rows, origin, digits, kinds=kinds, notable=notable)
 
     def plot(

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
+
+from analytic import InputError
 
 from ..typesetting import Phrase, plot_label
 from .series import Fact, Series
@@ -14,6 +17,22 @@ if TYPE_CHECKING:
 ERRORS, BOUNDS, MIXTURE, PEAK = "± 4 standard errors", "proved bounds", "mixture feature", "peak"
 _MOST_INSIDE = 2  # entries; a longer legend would hide the lines, so it goes under them
 _BELOW, _MOST_COLUMNS = 0.47, 4  # of such a legend: its inches below the axes, and its columns
+
+
+def label(text: str) -> str:
+    """As Matplotlib reads it. Its own complaint would come only when the figure is saved."""
+    from matplotlib import cbook, mathtext, rcParams
+
+    written = plot_label(text)
+    if cbook.is_math_text(written) and not rcParams["text.usetex"]:
+        try:
+            mathtext.MathTextParser("path").parse(written)
+        except ValueError:
+            raise InputError(
+                f"Matplotlib cannot set the label {written}. It knows only part of LaTeX, such as "
+                r"\leq and not \le; rename the column for the plot"
+            ) from None
+    return written
 
 
 def _values(name: str, drawn: Sequence[Series]) -> list[Any]:
@@ -37,7 +56,8 @@ def _name(series: Series, drawn: Sequence[Series], minor: bool) -> str:
     is_mixed = len({next(iter(x.facts)) for x in drawn}) > 1  # of curves and tables
     if not labels or (is_mixed and first not in labels):
         labels.insert(0, first if len(drawn) > 1 else series.statistic)
-    return plot_label(Phrase.joined(*labels, by=", "))
+    name = label(Phrase.joined(*labels, by=", "))
+    return re.sub("^_", r"$\\_$", name)  # Matplotlib hides what starts with an underscore
 
 
 def names(drawn: Sequence[Series]) -> list[str]:
@@ -52,7 +72,7 @@ def y_label(drawn: Sequence[Series]) -> str:
     shared = {(x.statistic, x.band is None) for x in drawn}
     statistic = drawn[0].statistic if shared == {(drawn[0].statistic, True)} else ""
     names = list(dict.fromkeys(series.y_label for series in drawn if series.y_label))
-    return f"{statistic} {plot_label(Phrase.joined(*names, by=', '))}".strip()
+    return f"{statistic} {label(Phrase.joined(*names, by=', '))}".strip()
 
 
 def place(ax: Axes, drawn: Sequence[Series]) -> None:
@@ -61,7 +81,7 @@ def place(ax: Axes, drawn: Sequence[Series]) -> None:
 
     entries = list(zip(*ax.get_legend_handles_labels(), strict=True))
     shared = {ERRORS, BOUNDS, MIXTURE, PEAK, *(series.gap for series in drawn)}
-    marks = {label: handle for handle, label in entries if label in shared}
+    marks = {name: handle for handle, name in entries if name in shared}
     if any(series.statistic or series.band for series in drawn) and "infinite risk" in marks:
         marks["infinite mean"] = marks.pop("infinite risk")
     entries = [x for x in entries if x[1] not in shared] + [(h, x) for x, h in marks.items()]

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from analytic.errors import warn
+
 from . import legends
 from .pictures import shown_axes
 from .scales import Scale, set_x_axis
@@ -119,6 +121,8 @@ def plot_all(
 
     ax = shown_axes() if ax is None else ax
     drawn, style = _Drawn.on(ax), normalize_kwargs(style, Line2D)
+    if drawn.series and (old := drawn.series[-1].along) != series[0].along:
+        warn(f"these axes hold a line along {old}, and this one runs along {series[0].along}")
     parts = [p for x in series if not x.is_part for p in (x.values, *(x.band or ())[:2])]
     drawn.scale.add([v for part in parts for v in part.values() if v is not None], log)
     first = len(drawn.colours)
@@ -130,7 +134,7 @@ def plot_all(
             line.set_label(f"{label}, {own}" if series[1:] else label)
     for line, own in zip(drawn.unnamed, legends.names(drawn.series), strict=True):
         if line is not None:
-            line.set_label(own or "_nolegend_")
+            line.set_label(own or "_line")  # with "_nolegend_", a legend of the user's skips it
     name = legends.y_label(drawn.series)
     ax.set_ylabel(rf"$\log_{{10}}$ {name}" if drawn.scale.name == "exponent" else name)
     drawn.scale.set(ax)

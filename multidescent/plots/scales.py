@@ -13,14 +13,14 @@ import numpy as np
 from analytic import InputError, LimitError, Value
 from analytic.errors import warn
 
-from ..typesetting import plot_label
+from .legends import label
 from .series import Series
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _LOG_ABOVE = 30  # the ratio of largest to smallest at which a log axis helps
-_FLOAT_RANGE = 1e200
+_FLOAT_RANGE = 1.001e200  # so that 1e200 itself is inside, however it is rounded
 
 
 def _row(value: Value | None) -> tuple[Any, Any, Any]:
@@ -88,7 +88,7 @@ def set_x_axis(ax: Axes, series: Series) -> None:
     if sizes and not 1 / _FLOAT_RANGE < min(sizes) <= max(sizes) < _FLOAT_RANGE:
         raise LimitError("a plot takes positions from 1e-200 to 1e200, and 0; use the table")
     if series.ticks:
-        labels = list(map(plot_label, series.ticks))
+        labels = list(map(label, series.ticks))
         ax.set_xticks(range(len(labels)), labels, rotation=20, ha="right", fontsize="small")
     elif not series.log_x:
         if ax.get_xscale() == "linear":
@@ -101,4 +101,4 @@ def set_x_axis(ax: Axes, series: Series) -> None:
         ax.set_xscale("symlog", linthresh=10.0 ** math.floor(math.log10(min(sizes))))
     elif sizes and ax.get_xscale() != "symlog":
         ax.set_xscale("log")
-    ax.set_xlabel(plot_label(series.x_label))
+    ax.set_xlabel(label(series.x_label))

@@ -40,5 +40,6 @@ class Series:
     ticks: Sequence[str] = ()  # the names of the positions 0, 1, ..., if they are no numbers
     bars: bool = False  # for the errors of few points, in place of a band
     percent: bool = False
+    along: str = ""  # the parameter of the positions, whatever its label
     gap: str = "infinite risk"
     is_part: bool = False  # of another series, which alone decides the scale

@@ -13,7 +13,7 @@ from montecarlo.engine import read_seed
 
 from .. import levels
 from ..grids import Point, Signature, calling, grids
-from ..typesetting import Phrase, prose, said
+from ..typesetting import Phrase, design_names, prose, said
 from .layout import Missing
 from .writing import Table
 
@@ -108,9 +108,9 @@ def _labelled(functions: Any) -> dict[str, Signature]:
 
 
 def _resizes(functions: dict[str, Signature], names: Collection[str]) -> bool:
-    """Whether `n` is meant for the design, since no function takes it."""
-    takes_n = any(f.takes_any or "n" in f.names for f in functions.values())
-    return "n" in names and "design" in names and not takes_n
+    """Whether `n` is the design's, since some function could learn it in no other way."""
+    is_blind = any("design" in f.names and "n" not in f.names for f in functions.values())
+    return "n" in names and "design" in names and is_blind
 
 
 def check_names(
@@ -133,15 +133,18 @@ def check_names(
 
 
 def _heading(column: str, functions: dict[str, Signature], values: dict[str, list[Any]]) -> str:
-    """A quantile that has no column of its own is named over the results of `md`'s functions."""
-    if len(given := values.get("quantile", [])) != 1:
-        return column
+    """Our functions' results name a quantile that has no column, and a mean beside quantiles."""
+    given = values.get("quantile", [])
     owners = [label for label in functions if f"{column} ".startswith(f"{label} ")]
     owner = functions[max(owners or functions, key=len)]
-    ours = str(getattr(owner.function, "__module__", "")).startswith("multidescent.")
-    if not (ours and "quantile" in owner.names):
+    package = str(getattr(owner.function, "__module__", "")).partition(".")[0]
+    if not given or package not in ("multidescent", "analytic", "montecarlo"):
         return column
-    return levels.heading(levels.read(given[0]), column)
+    if "quantile" in owner.names:
+        named = package == "multidescent" and len(given) == 1
+        return levels.heading(levels.read(given[0]), column) if named else column
+    is_mean = "signal_sd" in owner.names and "p" not in owner.names and len(given) > 1
+    return Phrase.joined("mean ", column) if is_mean else column
 
 
 def _of_results(source: Any, digits: int | None) -> Table | None:
@@ -176,8 +179,8 @@ def table(
     """Evaluate a function at every combination of the listed parameters.
 
     Pass a list or a dict of functions for several columns, or a Curve, a Report or cross-checks.
-    `digits`, `seed` and `check_hypotheses` go to each function that takes them. If none takes `n`,
-    it sets the number of samples of `design`.
+    `digits`, `seed` and `check_hypotheses` go to each function that takes them. If a function
+    takes `design` and not `n`, then `n` sets the design's number of samples, for all of them.
     """
     count = None if digits is None else inputs.digit_count(digits)
     values = grids.axes(grid, parameters)
@@ -214,4 +217,5 @@ def table(
         origin[name] = text[:_LONGEST_ORIGIN] + " ..." * (len(text) > _LONGEST_ORIGIN)
     if not isinstance(function, Mapping):  # whose labels are the user's own
         results = [_heading(column, functions, values) for column in results]
-    return Table(keys, results, rows, origin, count)
+    names = design_names(values["design"], _resizes(functions, values)) if "design" in keys else {}
+    return Table(keys, results, rows, origin, count, designs=names)

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from analytic import InputError
+from analytic import CalculatorError, InputError, Value
+from analytic.errors import warn
 from analytic.exact import inputs
 from analytic.values import Style
 
@@ -35,6 +36,25 @@ def shown(columns: Iterable[Column]) -> list[Column]:
 def titles(columns: Sequence[Column]) -> dict[int, str]:
     """The headings with their symbols, by index."""
     return dict(zip((x.index for x in columns), symbols([x.heading for x in columns]), strict=True))
+
+
+def position(content: Any) -> Any:
+    """A parameter's value as an mpf, or None for what is no finite number."""
+    try:
+        value = Value(content)
+        return None if isinstance(content, bool) or value.is_infinite else value.value
+    except CalculatorError:
+        return None
+
+
+def check_distinct(columns: Sequence[Column], rows: Sequence[Sequence[Any]]) -> None:
+    """Before rows are merged by how their parameters read, which for a long array is in part."""
+    seen: dict[str, Sequence[Any]] = {}
+    for row in rows:
+        twin = seen.setdefault(repr([row[x.index] for x in columns if x.is_key]), row)
+        if twin is not row and any(repr(twin[x.index]) != repr(row[x.index]) for x in columns):
+            warn("two rows have parameters that read alike, so one of them is left out")
+            return
 
 
 def find(columns: Sequence[Column], name: Any, what: str = "column") -> Column:

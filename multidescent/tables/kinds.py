@@ -8,10 +8,10 @@ from analytic import Value
 from analytic.values import Kind
 
 from ..typesetting import Phrase, phrase, setting
-from .columns import Column
+from .columns import Column, position
 
 _MOST_RUNS = 4  # of rows of one kind, that are named
-_WORDS = {Kind.ESTIMATED: "estimated (± one standard error)"}
+_WORDS = {Kind.ESTIMATED: "estimated (with one standard error)"}
 
 
 def _word(kind: Kind) -> str:
@@ -19,10 +19,14 @@ def _word(kind: Kind) -> str:
 
 
 def _places(title: str, places: Sequence[Any], chosen: Sequence[bool]) -> list[str]:
+    """A range is of values, not of rows, and what is no number has none."""
     runs: list[str] = []
-    for inside, group in itertools.groupby(zip(chosen, places, strict=True), lambda x: x[0]):
-        ends = [place for _, place in group]
-        if inside:
+    rows = list(zip(chosen, places, map(position, places), strict=True))
+    ordered = all(at is not None for _, _, at in rows)
+    rows = sorted(rows, key=lambda row: row[2]) if ordered else rows
+    for _, group in itertools.groupby(rows, lambda row: row[0] if ordered else object()):
+        inside, ends, _ = zip(*group, strict=True)
+        if inside[0]:
             first = phrase(ends[0]) if runs else setting(title, ends[0])
             runs.append(Phrase.joined(first, *[" to ", phrase(ends[-1])] * (len(ends) > 1)))
     return runs

@@ -116,7 +116,7 @@ def write(sheet: Sheet, origin: list[str], look: Look) -> str:
     stretch = _FOR_FRACTIONS if any(r"\frac" in line for line in body) else 1
     if stretch > 1:
         lines = [rf"{{\renewcommand{{\arraystretch}}{{{stretch}}}%", *lines, "}"]
-    lines += under
+    lines += [r"\par\smallskip", *under] * bool(under)
     if (titled or look.position) and not look.long:
         start = [rf"\begin{{table}}{look.position}", r"\centering", *caption]
         lines = [*start, *[r"\smallskip"] * titled, *lines, r"\end{table}"]

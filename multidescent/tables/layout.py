@@ -80,6 +80,7 @@ def _across(
     titles, others = choosing.titles(columns), [x for x in columns if x.is_key and x != along]
     keys = choosing.shown(others)
     results = [column for column in choosing.shown(columns) if not column.is_key]
+    choosing.check_distinct(columns, rows)
     merged, groups = dict[str, Any](), dict[str, str]()
     for row in rows:
         shown = _cell(row[along.index], along, Style(1), False)

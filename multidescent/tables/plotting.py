@@ -4,32 +4,23 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from analytic import CalculatorError, InputError, LimitError, Value
+from analytic import InputError, LimitError, Value
 
 from ..plots import Fact, Series, plot_all
-from ..typesetting import phrase, setting
+from ..typesetting import phrase, setting, symbol
 from . import columns as choosing
-from .columns import Column
+from .columns import Column, position
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-MOST_LINES = 40
+_MOST_DRAWN, _LONGEST_SETTING = 40, 12
 _LOG_FROM = 100  # the ratio of the largest position to the least at which a log axis may help
 Rows = Sequence[Sequence[Any]]
-
-
-def _position(content: Any) -> Any:
-    """An mpf, or None for what is no finite number."""
-    try:
-        value = Value(content)
-        return None if isinstance(content, bool) or value.is_infinite else value.value
-    except CalculatorError:
-        return None
 
 
 def _distinct(column: Column, rows: Rows) -> dict[str, Any]:
@@ -44,7 +35,7 @@ def _axis(keys: Sequence[Column], rows: Rows, name: str | None) -> Column:
 
     def merit(column: Column) -> tuple[bool, int, int]:
         values = _distinct(column, rows).values()
-        return None not in map(_position, values), len(values), column.index
+        return None not in map(position, values), len(values), column.index
 
     return max(keys, key=merit)
 
@@ -68,9 +59,20 @@ def _is_number(content: Any) -> bool:
     return isinstance(content, Value) and not content.is_symbolic
 
 
+def _fixed(origin: Mapping[str, str], keys: Sequence[Column]) -> dict[str, Fact]:
+    """What sets this table's lines apart from those of another on the same axes."""
+    facts = {}
+    for name in (x for x in origin if x not in ("functions", *(key.name for key in keys))):
+        text = origin[name].strip("'")
+        label = symbol(name) if len(text) > _LONGEST_SETTING else setting(symbol(name), text)
+        facts[name] = Fact(text, label, numbered=len(text) > _LONGEST_SETTING, minor=True)
+    return facts
+
+
 def plot(
     columns: Sequence[Column],
     rows: Rows,
+    origin: Mapping[str, str],
     ax: Axes | None,
     name: str | None,
     log: bool | None,
@@ -83,17 +85,18 @@ def plot(
     results = [x for x in shown if any(_is_number(row[x.index]) for row in rows)]
     if not results:
         raise InputError("a plot needs a column of numbers; this table shows none")
+    choosing.check_distinct(columns, rows)
     others = [x for x in keys if x != along and len(_distinct(x, rows)) > 1]
     groups: dict[str, list[Sequence[Any]]] = {}
     for row in rows:
         groups.setdefault(repr([row[x.index] for x in others]), []).append(row)
-    if (count := len(groups) * len(results)) > MOST_LINES:
+    if (count := len(groups) * len(results)) > _MOST_DRAWN:
         raise LimitError(
-            f"a plot takes {MOST_LINES} lines; got {count:,}. Select fewer columns, or give "
+            f"a plot takes {_MOST_DRAWN} lines; got {count:,}. Select fewer columns, or give "
             f"fewer values of {', '.join(x.heading for x in others) or 'the parameters'}"
         )
     contents = _distinct(along, rows)
-    places = {key: _position(content) for key, content in contents.items()}
+    places = {key: position(content) for key, content in contents.items()}
     ticks = list(map(phrase, contents.values())) if None in places.values() else []
     places = {key: i for i, key in enumerate(places)} if ticks else places
     log_x = not ticks and (_is_geometric(list(places.values())) if log_x is None else log_x)
@@ -107,9 +110,11 @@ def plot(
             x.heading: Fact(repr(group[0][x.index]), setting(titles[x.index], group[0][x.index]))
             for x in others
         }
+        facts |= _fixed(origin, keys)
         values = {at: found[at] if _is_number(found[at]) else None for at in sorted(found)}
         look = (i, j) if len(groups) > 1 < len(results) else (i + j, i + j)
         percent = all(x.style and x.style.form == "%" for x in results)
         line = Series(values, titles[along.index], y_label, whole, facts, log_x, look=look)
-        series.append(replace(line, ticks=ticks, bars=True, percent=percent, gap="infinite"))
+        line = replace(line, along=along.name, ticks=ticks, bars=True, percent=percent)
+        series.append(replace(line, gap="infinite"))
     return plot_all(series, ax, log, style)

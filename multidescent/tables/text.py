@@ -2,6 +2,8 @@
 
 import re
 
+from analytic.errors import warn
+
 from ..typesetting import RawLatex, one_line
 
 __all__ = ["RawLatex", "latex_key", "markdown", "spreadsheet"]  # pickles find RawLatex here
@@ -9,7 +11,10 @@ __all__ = ["RawLatex", "latex_key", "markdown", "spreadsheet"]  # pickles find R
 
 def latex_key(label: str) -> str:
     """A key for \\label, in which TeX's special characters cannot be escaped."""
-    return str(label) if isinstance(label, RawLatex) else re.sub(r"[^A-Za-z0-9:._/+ -]", "-", label)
+    key = str(label) if isinstance(label, RawLatex) else re.sub(r"[^A-Za-z0-9:._/+ -]", "-", label)
+    if key != label:
+        warn(f"the label {label!r} is written as {key!r}, so refer to it by that")
+    return key
 
 
 def markdown(text: str) -> str:

@@ -11,7 +11,7 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from analytic import InputError
+from analytic import Design, InputError
 from analytic.exact import inputs
 from analytic.values import display
 
@@ -54,6 +54,7 @@ class Table:
     # The defaults also serve pickles that lack these.
     _kinds: Mapping[str, str] = {}
     _notable: Sequence[int] = ()
+    _designs: Mapping[Design, str] = {}
 
     def __init__(
         self,
@@ -65,11 +66,21 @@ class Table:
         *,
         kinds: Mapping[str, str] | None = None,
         notable: Sequence[int] = (),
+        designs: Mapping[Design, str] | None = None,
     ) -> None:
-        """`kinds` names the column that holds a column's kinds. A shell keeps `notable` rows."""
+        """`kinds` names the column that holds a column's kinds. A shell keeps `notable` rows.
+
+        `designs` has the names to show for them.
+        """
         self._keys, self._results, self._rows = list(keys), list(results), rows
         self._origin, self._digits = {name: str(x) for name, x in origin.items()}, digits
-        self._kinds, self._notable = kinds or {}, notable
+        self._kinds, self._notable, self._designs = kinds or {}, notable, designs or {}
+
+    @cached_property
+    def _named_rows(self) -> Sequence[Sequence[Any]]:
+        if not (names := self._designs):
+            return self._rows
+        return [[names.get(x, x) if type(x) is Design else x for x in row] for row in self._rows]
 
     @cached_property
     def _columns(self) -> list[columns.Column]:
@@ -127,7 +138,7 @@ class Table:
             and (x.name in self._kinds if wanted is None else inputs.flag("kinds", wanted))
         ]
         keys = [column for column in self._columns if column.is_key]
-        return kinds.note(unlabelled, keys, columns.titles(self._columns), self._rows)
+        return kinds.note(unlabelled, keys, columns.titles(self._columns), self._named_rows)
 
     def _sheet(self, options: Layout, rows: Sequence[Sequence[Any]] | None = None) -> layout.Sheet:
         for name in options.keys() - Layout.__annotations__.keys():
@@ -139,7 +150,7 @@ class Table:
             self._digits or display.USUAL_DIGITS if asked is None else asked
         )
         fractions, across = options.get("fractions", False), options.get("across")
-        sheet = layout.arrange(self._columns, rows or self._rows, digits, fractions, across)
+        sheet = layout.arrange(self._columns, rows or self._named_rows, digits, fractions, across)
         note = self._kinds_note(options.get("kinds"))
         return replace(sheet, remarks=[note] * bool(note))
 
@@ -214,13 +225,14 @@ class Table:
 
         By default `x` is the numeric parameter with the most values. `style` goes to the lines.
         """
-        return plotting.plot(self._columns, self._rows, ax, x, log, log_x, style)
+        content = self._columns, self._named_rows, self._origin
+        return plotting.plot(*content, ax, x, log, log_x, style)
 
     def _glance(self, options: Layout) -> layout.Sheet:
         if options.get("across") is not None:  # its lines are not our rows
             return self._sheet(options)
         lines = shortening.kept_lines(len(self), self._notable)
-        sheet = self._sheet(options, [self._rows[i] for i in lines if i is not None])
+        sheet = self._sheet(options, [self._named_rows[i] for i in lines if i is not None])
         return shortening.with_gaps(sheet, lines, len(self), self._notable)
 
     def __repr__(self) -> str:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from analytic import CalculatorError, Design, Gaussian, GaussianMixture, Mixture, Value
@@ -10,7 +11,7 @@ from analytic.model import Frozen, feature_runs
 from analytic.values import Percent, Shown, display
 
 from .characters import piece
-from .phrases import Phrase, RawLatex, math
+from .phrases import Phrase, RawLatex, latex, math
 
 _LONGEST = 40  # digits of a parameter that are written out
 _MOST_RUNS = 4  # of a design that is written out
@@ -81,6 +82,18 @@ def described(content: Any) -> Shown | Percent | str:
 def phrase(content: Any) -> str:
     shown = described(content)
     return shown if isinstance(shown, str) else Phrase(str(shown), math(number(shown)))
+
+
+def design_names(given: Sequence[Any], resized: bool) -> dict[Design, str]:
+    """Numbers for a table's designs, where they would read alike or show an n that was not used."""
+    designs = list(dict.fromkeys(x for x in given if isinstance(x, Design)))
+    phrases = list(map(phrase, designs))
+    alike_as_text, alike_on_paper = (len(set(map(f, phrases))) < len(designs) for f in (str, latex))
+    names = {design: f"no. {i}" for i, design in enumerate(designs, 1)}
+    if resized or alike_as_text:
+        return names
+    pairs = zip(names.items(), phrases, strict=True)
+    return {k: Phrase(x, name, ": ", x) for (k, name), x in pairs} if alike_on_paper else {}
 
 
 def setting(name: str, content: Any) -> Phrase:

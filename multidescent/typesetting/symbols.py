@@ -33,7 +33,8 @@ def _letter(name: str) -> str | None:
         found = piece(unicodedata.lookup(f"GREEK {case} LETTER {spelled}"))
     except KeyError:
         return None
-    assert found is not None
+    if found is None:  # an archaic letter, such as digamma
+        return None
     return "\\" + name.replace("amda", "ambda") if found.is_math else found.latex
 
 

@@ -266,6 +266,6 @@ def test_advice_is_spelled_in_flags(call, tmp_path):
     assert "--quantile 0.5" in message and message.endswith("--ridge\n")
 
 
-def test_a_saved_curve_along_n_keeps_its_last_size(call, tmp_path):
+def test_a_saved_curve_along_n_has_the_released_size(call, tmp_path):
     call("curve --features gaussian*3 --samples 6..9 -o a.json")
-    assert md.load(tmp_path / "a.json").design.n == 9
+    assert md.load(tmp_path / "a.json").design.n == 1

@@ -5,6 +5,7 @@ import sys
 import pytest
 
 import multidescent as md
+from multidescent.cli import run
 from multidescent.cli.parsing import values
 
 
@@ -78,3 +79,19 @@ def test_only_a_terminal_gets_a_short_table(call, monkeypatch):
 )
 def test_refusals(call, line, words):
     assert words in call(line, 2)
+
+
+def test_n_sets_the_samples_beside_a_quantity_that_takes_it(call):
+    printed = call("table risk base_case --features gaussian*5 n=10,40 --fractions")
+    assert "5/4" in printed and "5/34" in printed
+
+
+def test_digits_reach_latex_and_a_new_heading_takes_a_format(call):
+    assert call("value risk --features gaussian n=5 --latex --digits 9") == "$0.333333333$\n"
+    printed = call("table base_case n=5,9 --rename base_case=R --format R=.1f --select R")
+    assert printed.split()[2:] == ["0.3", "0.1"]
+
+
+def test_parts_are_not_dropped_in_silence(call, capsys):
+    assert run(["curve", "-n", "5", "--features", "gaussian", "--parts", "--json"]) == 0
+    assert "has no parts" in capsys.readouterr().err

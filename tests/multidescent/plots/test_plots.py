@@ -140,6 +140,42 @@ def test_the_parts_at_a_searched_penalty_carry_its_error():
     assert row["ridge"].is_infinite and (row["bias"], row["variance"]) == (0, 0)
 
 
+def test_the_parts_are_as_accurate_as_the_curve():
+    curve = md.curve(gaussians(12, 3), [3], signal_sd=1, ridge=0.3, digits=20)
+    (row,) = curve.table(parts=True).rows
+    assert row["bias"].error < 1e-20 and overlap(row["bias"] + row["variance"], row["risk"])
+    assert curve == md.curve(gaussians(12, 3), [3], signal_sd=1, ridge=0.3, digits=20, rtol=0.5)
+    several = Design(12, [Mixture(0.5)] * 4)
+    curve = md.curve(several, [3], omitted_signal=True)
+    assert curve.table(parts=True).rows[0]["variance"] is curve[3]
+    with pytest.raises(analytic.NoFormulaError, match="with an omitted signal"):
+        md.curve(several, [3], omitted_signal=True, signal_sd=1).table(parts=True)
+
+
+def test_a_legend_of_the_users_names_the_right_lines():
+    ax = md.curve(gaussians(12, 4)).plot(new_axes())
+    ax.plot([1, 4], [0, 1])
+    handles = ax.legend(["exact", "mine"]).legend_handles
+    assert [x.get_color() for x in handles] == [x.get_color() for x in ax.lines]
+
+
+def test_tables_on_one_axes_are_named_by_their_settings():
+    ax = new_axes()
+    for ridge in (0.1, 1):
+        md.table(analytic.risk, design=gaussians(9, 2), n=[5, 6], ridge=ridge).plot(ax)
+    assert legend(ax) == [r"$\lambda = 0.1$", r"$\lambda = 1$"]
+    with pytest.warns(UserWarning, match="along n, and this one runs along d"):
+        md.curve(gaussians(9, 2)).plot(ax)
+
+
+def test_no_heading_is_lost_or_fails_late():
+    table = md.table({"_a": lambda k: 1, "b": lambda k: 2}, k=["1e-200", "1e200"])
+    assert legend(table.plot(new_axes())) == [r"$\_$a", "$b$"]
+    for name in ("b", "k"):
+        with pytest.raises(InputError, match=r"cannot set the label \$n \\le 5"):
+            table.rename({name: md.RawLatex(r"$n \le 5$")}).plot(new_axes())
+
+
 def test_a_penalty_that_may_be_zero_splits_nothing():
     curve = md.curve(gaussians(9, 2), [2], ridge="optimal", signal_sd=1)
     vars(curve)["_penalties"] = {2: Value.estimate(1, 2)}

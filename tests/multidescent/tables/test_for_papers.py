@@ -3,8 +3,10 @@
 import json
 import pickle
 import re
+import unicodedata
 import warnings
 
+import numpy as np
 import pytest
 import sympy
 
@@ -12,6 +14,8 @@ import analytic
 import montecarlo
 import multidescent as md
 from analytic import Design, Gaussian, HypothesisError, InputError, Mixture, Value
+from multidescent.plots import new_axes
+from multidescent.typesetting import symbols
 from tests.helpers import gaussians
 from tests.tex import compiled, needed, pages
 
@@ -146,7 +150,7 @@ def test_kinds_that_are_left_out_go_into_one_note():
     assert "Kinds" not in bare.to_markdown(kinds=False) + bare.to_csv() + sides().to_text()
     assert sides().to_text(kinds=True).endswith("Kinds: step and bound are exact.")
     mixed = md.table(lambda k: Value.estimate(1, 1) if k % 2 else 1, k=range(20))
-    assert mixed.to_text(kinds=True).endswith("exact or estimated (± one standard error).")
+    assert mixed.to_text(kinds=True).endswith("exact or estimated (with one standard error).")
 
 
 def test_our_words_are_mathematics_and_the_users_are_text():
@@ -164,13 +168,67 @@ def test_our_words_are_mathematics_and_the_users_are_text():
     assert r"\sqrt{2n}" in md.verify("theorem4a", n=9, d=7, v2=1).table().to_latex()
 
 
-def test_n_resizes_the_design_unless_a_function_takes_it():
+def test_n_resizes_the_design_of_a_function_that_takes_no_n():
     design = Design(5, [Gaussian()] * 2)
     table = md.table([analytic.risk, montecarlo.risk], design=design, n=[7, 11])
     assert [row["risk"] for row in table.rows] == [Value("2/4"), Value("2/8")]  # d/(n − d − 1)
     assert table.columns == ["n", "risk", "risk 2"] and "risk & simulated risk" in table.to_latex()
-    both = md.table([analytic.risk, analytic.base_case], design=design, n=[7, 11])
-    assert [row["risk"] for row in both.rows] == [1, 1]
+    for other in (lambda n, risk: n * risk, lambda **x: x["n"] * analytic.risk(x["design"])):
+        both = md.table({"risk": analytic.risk, "scaled": other}, design=design, n=[7, 11])
+        assert [row["scaled"] for row in both.rows] == [Value("14/4"), Value("22/8")]
+    own = md.table(lambda design, n: n - design.n, design=design, n=[7, 11])
+    assert [row["value"] for row in own.rows] == [2, 6]
+
+
+def test_designs_are_told_apart_and_show_no_n_that_was_not_used():
+    spectra = [Design.from_variances(9, [1, k, 3, 4, 5, 6]) for k in (7, 8)]
+    table = md.table(lambda design, k: k * design.laws[1].variance, design=spectra, k=[1, 2])
+    assert table.to_csv(across="design").split()[-1] == "2,14,16"
+    assert table.rows[0]["design"] is spectra[0]
+    spectra = [Design.from_variances(9, [1, 2, 3, 4, 5, k]) for k in (7, 8)]
+    table = md.table(analytic.risk, design=spectra)
+    assert r"no. 2: $n = 9,\ D = 6$" in table.to_latex() and str(spectra[1]) in table.to_text()
+    pair = [gaussians(55, 1), gaussians(55, 2)]
+    resized = md.table(analytic.risk, design=pair, n=[7, 9])
+    assert "55" not in repr(resized) and "no. 2" in repr(resized)
+    assert "no." not in md.table(analytic.risk, design=pair).to_latex()
+
+
+def test_the_kinds_note_ranges_over_values_and_not_over_rows():
+    def note(given, exact):
+        table = md.table(lambda k: 1 if k in exact else Value.between(0, 1), k=given)
+        return table.to_text(kinds=True).splitlines()[-1]
+
+    assert "exact at k = 1, 12 to 14, and" in note([1, 13, 14, 12, 2, 3, 4, 5, 6], (1, 12, 13, 14))
+    assert "exact at k = a, z, and" in note(list("azbcd"), "az")
+
+
+def test_a_mean_in_rows_of_quantiles_says_so():
+    functions = [md.risk, analytic.asymptotic_risk, montecarlo.risk_quantile]
+    table = md.table(functions, design=gaussians(9, 1), quantile=[0.4, 0.6], p=0.5, rtol=0.2)
+    assert table.columns == ["quantile", "risk", "mean asymptotic_risk", "risk_quantile"]
+
+
+def test_a_label_that_is_rewritten_warns():
+    with pytest.warns(UserWarning, match="'tab:α' is written as 'tab:-'"):
+        rows(2).to_latex(label="tab:α")
+
+
+def test_every_greek_name_is_a_heading_that_compiles(tmp_path):
+    names = {unicodedata.name(chr(k), "").split(" ")[-1] for k in range(0x370, 0x400)} - {""}
+    titles = symbols([case(name) for name in sorted(names) for case in (str.lower, str.title)])
+    assert "digamma" in titles
+    table = md.table(lambda k: titles[k], k=range(len(titles)))
+    compiled(tmp_path, table.to_latex(long=True))
+    assert "digamma" in "".join(pages(tmp_path))
+
+
+def test_rows_that_read_alike_are_not_merged_in_silence():
+    spikes = [np.arange(2000) == k for k in (500, 600)]
+    table = md.table(lambda v, k: int(v.argmax()), v=spikes, k=[1, 2])
+    for merge in (lambda: table.to_text(across="k"), lambda: table.plot(new_axes())):
+        with pytest.warns(UserWarning, match="read alike"):
+            merge()
 
 
 def shown(thing):

@@ -186,6 +186,7 @@ def test_bad_input(attempt, error, message):
 
 @pytest.mark.filterwarnings("ignore:this table is about")
 @pytest.mark.parametrize("siunitx", [False, True])
+@pytest.mark.filterwarnings("ignore:the label")
 def test_the_latex_compiles(tmp_path, siunitx):
     report = md.verify(["theorem4a", "lemma3-noncentrality"], d=[1, 7])
     curve = md.curve(gaussians(4, 7, Mixture("0.1", mu=100), Mixture(1)))
