@@ -12,7 +12,7 @@ from .measuring import beside_baseline, best_of, show
 
 def big_table() -> str:
     grid = {"n": range(200, 1200), "d": range(1, 11), "v2": 1}
-    return md.table(analytic.theorem4_bound, grid=grid).to_latex()
+    return md.table(analytic.theorem4_bound, grid=grid).to_latex(long=True)
 
 
 def main() -> None:

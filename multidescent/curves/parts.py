@@ -18,7 +18,7 @@ PARTS = "bias", "variance"
 def _at(place: Place, request: Request) -> tuple[Value, Value]:
     design, d, model = place
     if model.omitted_signal and d < len(design):  # it is in both, so no risk is either alone
-        given = model.arguments() | {"digits": request.digits}
+        given: dict[str, Any] = {**model.arguments(), "digits": request.digits}
         try:
             return bias(design, d, **given), variance(design, d, **given)
         except NoFormulaError:
