@@ -89,6 +89,9 @@ def load_design(path: Path) -> tuple[Design, dict[str, Any]]:
     stated = flags.get("ridge") or flags.get("ridges") or "ridge" not in flags
     if isinstance(saved, Curve) and saved.axis == "ridge" and not stated:
         warn(f"{path} runs along the penalty, so it is 0 here; give --ridge or --ridges")
+    sized = flags.get("n") or flags.get("samples") or "ridge" not in flags
+    if isinstance(saved, Curve) and saved.axis == "n" and not sized:
+        warn(f"{path} runs along n, and its design has n = {saved.design.n}; for another, give -n")
     if not isinstance(saved, Curve):
         return saved, {}
     return saved.design, saved.arguments | {"d": saved.d}

@@ -61,10 +61,11 @@ def _name(series: Series, drawn: Sequence[Series], minor: bool) -> str:
 
 
 def names(drawn: Sequence[Series]) -> list[str]:
-    """Empty for a lone line, which the axis names."""
+    """Empty for a lone line, which the axis names. Lines that nothing sets apart are counted."""
     brief = [_name(series, drawn, False) for series in drawn]
     pairs = zip(drawn, brief, strict=True)
-    return [_name(series, drawn, True) if brief.count(x) > 1 else x for series, x in pairs]
+    full = [_name(series, drawn, True) if brief.count(x) > 1 else x for series, x in pairs]
+    return [x + f" ({full[: i + 1].count(x)})" * (full.count(x) > 1) for i, x in enumerate(full)]
 
 
 def y_label(drawn: Sequence[Series]) -> str:

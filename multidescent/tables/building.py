@@ -61,13 +61,13 @@ class _Row:
 
     def __call__(self, point: Point) -> dict[str, Any]:
         cells: dict[str, Any] = {}
-        if _resizes(self.functions, point) and isinstance(point["design"], Design):
-            point = point | {"design": point["design"].with_n(point["n"])}
         for label, function in self.functions.items():
             earlier = {
                 name: cells[name] for name in function.names if name in cells and name not in point
             }
             with grids.naming(label, point):
+                if function.takes_any or "design" in function.names:
+                    earlier |= _resized(self.functions, cells | point)
                 keys, found = self._call(function, point | earlier, earlier)
             if keys is None:
                 cells[label] = found[0]
@@ -113,6 +113,16 @@ def _resizes(functions: dict[str, Signature], names: Collection[str]) -> bool:
     return "n" in names and "design" in names and is_blind
 
 
+def _resized(functions: dict[str, Signature], row: Point) -> Point:
+    """The design at the row's n, which is a parameter or a column; empty if nothing changes."""
+    if not (_resizes(functions, row) and isinstance(row["design"], Design)):
+        return {}
+    if isinstance(row["n"], Missing):
+        return {"design": row["n"]}
+    design = row["design"].with_n(row["n"])
+    return {} if design.n == row["design"].n else {"design": design}
+
+
 def check_names(
     functions: dict[str, Signature], names: list[str], options: Mapping[str, Any]
 ) -> None:
@@ -133,7 +143,7 @@ def check_names(
 
 
 def _heading(column: str, functions: dict[str, Signature], values: dict[str, list[Any]]) -> str:
-    """Our functions' results name a quantile that has no column, and a mean beside quantiles."""
+    """Our functions' results name their statistic, unless a column of quantiles gives it."""
     given = values.get("quantile", [])
     owners = [label for label in functions if f"{column} ".startswith(f"{label} ")]
     owner = functions[max(owners or functions, key=len)]
@@ -143,8 +153,10 @@ def _heading(column: str, functions: dict[str, Signature], values: dict[str, lis
     if "quantile" in owner.names:
         named = package == "multidescent" and len(given) == 1
         return levels.heading(levels.read(given[0]), column) if named else column
-    is_mean = "signal_sd" in owner.names and "p" not in owner.names and len(given) > 1
-    return Phrase.joined("mean ", column) if is_mean else column
+    own = values.get("p", ["median"]) if "p" in owner.names else ["mean"]
+    if not ("signal_sd" in owner.names and column in functions and len(own) == 1 < len(given)):
+        return column
+    return Phrase.joined(levels.name(levels.read(own[0])), " ", column)
 
 
 def _of_results(source: Any, digits: int | None) -> Table | None:
@@ -217,5 +229,7 @@ def table(
         origin[name] = text[:_LONGEST_ORIGIN] + " ..." * (len(text) > _LONGEST_ORIGIN)
     if not isinstance(function, Mapping):  # whose labels are the user's own
         results = [_heading(column, functions, values) for column in results]
-    names = design_names(values["design"], _resizes(functions, values)) if "design" in keys else {}
+    whole = (cells | point for cells, point in zip(found, points, strict=True))
+    resized = (x["n"] != getattr(x["design"], "n", None) for x in whole if _resizes(functions, x))
+    names = design_names(values["design"], any(resized)) if "design" in keys else {}
     return Table(keys, results, rows, origin, count, designs=names)

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from analytic import InputError, LimitError, Value
 
 from ..plots import Fact, Series, plot_all
-from ..typesetting import phrase, setting, symbol
+from ..typesetting import phrase, setting
 from . import columns as choosing
 from .columns import Column, position
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_DRAWN, _LONGEST_SETTING = 40, 12
+_MOST_DRAWN = 40
 _LOG_FROM = 100  # the ratio of the largest position to the least at which a log axis may help
 Rows = Sequence[Sequence[Any]]
 
@@ -59,20 +59,9 @@ def _is_number(content: Any) -> bool:
     return isinstance(content, Value) and not content.is_symbolic
 
 
-def _fixed(origin: Mapping[str, str], keys: Sequence[Column]) -> dict[str, Fact]:
-    """What sets this table's lines apart from those of another on the same axes."""
-    facts = {}
-    for name in (x for x in origin if x not in ("functions", *(key.name for key in keys))):
-        text = origin[name].strip("'")
-        label = symbol(name) if len(text) > _LONGEST_SETTING else setting(symbol(name), text)
-        facts[name] = Fact(text, label, numbered=len(text) > _LONGEST_SETTING, minor=True)
-    return facts
-
-
 def plot(
     columns: Sequence[Column],
     rows: Rows,
-    origin: Mapping[str, str],
     ax: Axes | None,
     name: str | None,
     log: bool | None,
@@ -110,7 +99,6 @@ def plot(
             x.heading: Fact(repr(group[0][x.index]), setting(titles[x.index], group[0][x.index]))
             for x in others
         }
-        facts |= _fixed(origin, keys)
         values = {at: found[at] if _is_number(found[at]) else None for at in sorted(found)}
         look = (i, j) if len(groups) > 1 < len(results) else (i + j, i + j)
         percent = all(x.style and x.style.form == "%" for x in results)

@@ -225,8 +225,7 @@ class Table:
 
         By default `x` is the numeric parameter with the most values. `style` goes to the lines.
         """
-        content = self._columns, self._named_rows, self._origin
-        return plotting.plot(*content, ax, x, log, log_x, style)
+        return plotting.plot(self._columns, self._named_rows, ax, x, log, log_x, style)
 
     def _glance(self, options: Layout) -> layout.Sheet:
         if options.get("across") is not None:  # its lines are not our rows

@@ -51,17 +51,16 @@ def _law(law: Any) -> str | None:
     return text.replace("_", r"\_")
 
 
-def _design(design: Design) -> str:
-    sizes = f"n = {design.n},\\ "
+def _features(design: Design) -> str:
     runs = list(itertools.islice(feature_runs(design), _MOST_RUNS + 1))
     laws = [_law(law) for law, _ in runs]
     if design.covariance is not None or len(runs) > _MOST_RUNS or None in laws:
-        return sizes + f"D = {len(design)}"
+        return f"D = {len(design)}"
     factors = (
         (f"({text})" if type(law) is GaussianMixture else f"{text}") + f"^{{{count}}}" * (count > 1)
         for text, (law, count) in zip(laws, runs, strict=True)
     )
-    return sizes + r" \times ".join(factors)
+    return r" \times ".join(factors)
 
 
 def described(content: Any) -> Shown | Percent | str:
@@ -75,7 +74,7 @@ def described(content: Any) -> Shown | Percent | str:
     except CalculatorError:
         pass
     law = Frozen.named(content) if Frozen.takes(content) else content
-    formula = _design(law) if isinstance(law, Design) else _law(law)
+    formula = rf"n = {law.n},\ {_features(law)}" if isinstance(law, Design) else _law(law)
     return str(law) if formula is None else Phrase(str(law), math(formula))
 
 
@@ -84,16 +83,19 @@ def phrase(content: Any) -> str:
     return shown if isinstance(shown, str) else Phrase(str(shown), math(number(shown)))
 
 
+def _unsized(design: Design) -> str:
+    text = str(design).replace(f" of n={design.n}", "", 1).replace(f"({design.n},", "(n,", 1)
+    return Phrase(text, math(_features(design)))
+
+
 def design_names(given: Sequence[Any], resized: bool) -> dict[Design, str]:
-    """Numbers for a table's designs, where they would read alike or show an n that was not used."""
-    designs = list(dict.fromkeys(x for x in given if isinstance(x, Design)))
-    phrases = list(map(phrase, designs))
-    alike_as_text, alike_on_paper = (len(set(map(f, phrases))) < len(designs) for f in (str, latex))
-    names = {design: f"no. {i}" for i, design in enumerate(designs, 1)}
-    if resized or alike_as_text:
-        return names
-    pairs = zip(names.items(), phrases, strict=True)
-    return {k: Phrase(x, name, ": ", x) for (k, name), x in pairs} if alike_on_paper else {}
+    """A table's designs, without an n that was not used, and numbered where they read alike."""
+    names = {x: _unsized(x) if resized else phrase(x) for x in given if isinstance(x, Design)}
+    as_text, on_paper = (len(set(map(f, names.values()))) < len(names) for f in (str, latex))
+    for i, (design, name) in enumerate(names.items(), 1):
+        numbered = Phrase.joined(f"no. {i}: ", name)
+        names[design] = numbered if as_text else Phrase(name, numbered) if on_paper else name
+    return names
 
 
 def setting(name: str, content: Any) -> Phrase:

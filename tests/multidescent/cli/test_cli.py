@@ -266,6 +266,9 @@ def test_advice_is_spelled_in_flags(call, tmp_path):
     assert "--quantile 0.5" in message and message.endswith("--ridge\n")
 
 
-def test_a_saved_curve_along_n_has_the_released_size(call, tmp_path):
+def test_a_saved_curve_along_n_has_the_released_size(call, tmp_path, capsys):
     call("curve --features gaussian*3 --samples 6..9 -o a.json")
     assert md.load(tmp_path / "a.json").design.n == 1
+    for more, warns in (([], True), (["-n", "9"], False)):
+        assert run(["risk", "--design", "a.json", *more]) == 0
+        assert ("its design has n = 1" in capsys.readouterr().err) == warns

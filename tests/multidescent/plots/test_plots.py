@@ -159,11 +159,11 @@ def test_a_legend_of_the_users_names_the_right_lines():
     assert [x.get_color() for x in handles] == [x.get_color() for x in ax.lines]
 
 
-def test_tables_on_one_axes_are_named_by_their_settings():
+def test_tables_on_one_axes_get_distinct_names():
     ax = new_axes()
     for ridge in (0.1, 1):
         md.table(analytic.risk, design=gaussians(9, 2), n=[5, 6], ridge=ridge).plot(ax)
-    assert legend(ax) == [r"$\lambda = 0.1$", r"$\lambda = 1$"]
+    assert legend(ax) == ["risk (1)", "risk (2)"]
     with pytest.warns(UserWarning, match="along n, and this one runs along d"):
         md.curve(gaussians(9, 2)).plot(ax)
 

@@ -180,9 +180,21 @@ def test_n_resizes_the_design_of_a_function_that_takes_no_n():
     assert [row["value"] for row in own.rows] == [2, 6]
 
 
+def test_an_earlier_column_named_n_resizes_the_design():
+    def samples(k):
+        if k > 2:
+            raise HypothesisError("too many")
+        return 4 * k + 3
+
+    table = md.table({"n": samples, "risk": analytic.risk}, design=gaussians(5, 2), k=[1, 2, 3])
+    assert [row["risk"] for row in table.rows] == [Value("2/4"), Value("2/8"), None]
+    columns = {"n": lambda design: design.n, "risk": analytic.risk}
+    assert "Design(9, " in repr(md.table(columns, design=[gaussians(k, 2) for k in (7, 9)]))
+
+
 def test_designs_are_told_apart_and_show_no_n_that_was_not_used():
-    spectra = [Design.from_variances(9, [1, k, 3, 4, 5, 6]) for k in (7, 8)]
-    table = md.table(lambda design, k: k * design.laws[1].variance, design=spectra, k=[1, 2])
+    spectra = [Design.from_variances(9, [1] * 20 + [k, *range(9, 40)]) for k in (7, 8)]
+    table = md.table(lambda design, k: k * design.laws[20].variance, design=spectra, k=[1, 2])
     assert table.to_csv(across="design").split()[-1] == "2,14,16"
     assert table.rows[0]["design"] is spectra[0]
     spectra = [Design.from_variances(9, [1, 2, 3, 4, 5, k]) for k in (7, 8)]
@@ -190,7 +202,8 @@ def test_designs_are_told_apart_and_show_no_n_that_was_not_used():
     assert r"no. 2: $n = 9,\ D = 6$" in table.to_latex() and str(spectra[1]) in table.to_text()
     pair = [gaussians(55, 1), gaussians(55, 2)]
     resized = md.table(analytic.risk, design=pair, n=[7, 9])
-    assert "55" not in repr(resized) and "no. 2" in repr(resized)
+    assert "Design(n, [Gaussian()] * 2)" in repr(resized)
+    assert "55" not in repr(resized) + resized.to_latex().partition("toprule")[2]
     assert "no." not in md.table(analytic.risk, design=pair).to_latex()
 
 
@@ -205,8 +218,11 @@ def test_the_kinds_note_ranges_over_values_and_not_over_rows():
 
 def test_a_mean_in_rows_of_quantiles_says_so():
     functions = [md.risk, analytic.asymptotic_risk, montecarlo.risk_quantile]
-    table = md.table(functions, design=gaussians(9, 1), quantile=[0.4, 0.6], p=0.5, rtol=0.2)
-    assert table.columns == ["quantile", "risk", "mean asymptotic_risk", "risk_quantile"]
+    grid = {"design": gaussians(9, 1), "quantile": [0.4, 0.6], "rtol": 0.2}
+    table = md.table(functions, **grid)
+    assert table.columns[1:] == ["risk", "mean asymptotic_risk", "median risk_quantile"]
+    assert md.table(functions, **grid, p=[0.3, 0.7]).columns[-1] == "risk_quantile"
+    assert md.table([md.risk, md.optimal_ridge], **grid).columns[-1].startswith("optimal_ridge")
 
 
 def test_a_label_that_is_rewritten_warns():
