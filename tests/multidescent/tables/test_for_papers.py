@@ -193,8 +193,8 @@ def test_an_earlier_column_named_n_resizes_the_design():
 
 
 def test_designs_are_told_apart_and_show_no_n_that_was_not_used():
-    spectra = [Design.from_variances(9, [1] * 20 + [k, *range(9, 40)]) for k in (7, 8)]
-    table = md.table(lambda design, k: k * design.laws[20].variance, design=spectra, k=[1, 2])
+    spectra = [Design.from_variances(9, [*range(9, 40), k, *range(9, 40)]) for k in (7, 8)]
+    table = md.table(lambda design, k: k * design.laws[31].variance, design=spectra, k=[1, 2])
     assert table.to_csv(across="design").split()[-1] == "2,14,16"
     assert table.rows[0]["design"] is spectra[0]
     spectra = [Design.from_variances(9, [1, 2, 3, 4, 5, k]) for k in (7, 8)]
