@@ -162,9 +162,8 @@ def build_curve(
         places = {at: Place(place.design, kept, place.model) for at, place in places.items()}
     find = _means if request.quantile is None else _quantiles
     values, steps, tuned = find(request, axis, places)
-    ordered, seed = {position: values[position] for position in positions}, request.settings.seed
-    made = request.method, seed, axis.name, kept, tuned or None, request.quantile
-    settings = request.settings
+    ordered, settings = {position: values[position] for position in positions}, request.settings
+    made = request.method, settings.seed, axis.name, kept, tuned or None, request.quantile
     accuracy = {"digits": request.digits, "rtol": settings.rtol, "max_draws": settings.max_draws}
     return Curve(design, request.model, ordered, steps, *made, accuracy)
 

@@ -61,13 +61,15 @@ class _Row:
 
     def __call__(self, point: Point) -> dict[str, Any]:
         cells: dict[str, Any] = {}
+        resized: Point = {}
         for label, function in self.functions.items():
             earlier = {
                 name: cells[name] for name in function.names if name in cells and name not in point
             }
             with grids.naming(label, point):
                 if function.takes_any or "design" in function.names:
-                    earlier |= _resized(self.functions, cells | point)
+                    resized = resized or _resized(self.functions, cells | point)
+                    earlier |= resized
                 keys, found = self._call(function, point | earlier, earlier)
             if keys is None:
                 cells[label] = found[0]
@@ -114,13 +116,13 @@ def _resizes(functions: dict[str, Signature], names: Collection[str]) -> bool:
 
 
 def _resized(functions: dict[str, Signature], row: Point) -> Point:
-    """The design at the row's n, which is a parameter or a column; empty if nothing changes."""
+    """The design at the row's n, which is a parameter or a column; empty if n is not its own."""
     if not (_resizes(functions, row) and isinstance(row["design"], Design)):
         return {}
     if isinstance(row["n"], Missing):
         return {"design": row["n"]}
     design = row["design"].with_n(row["n"])
-    return {} if design.n == row["design"].n else {"design": design}
+    return {"design": row["design"] if design.n == row["design"].n else design}
 
 
 def check_names(

@@ -103,6 +103,7 @@ def plot(
         look = (i, j) if len(groups) > 1 < len(results) else (i + j, i + j)
         percent = all(x.style and x.style.form == "%" for x in results)
         line = Series(values, titles[along.index], y_label, whole, facts, log_x, look=look)
-        line = replace(line, along=along.name, ticks=ticks, bars=True, percent=percent)
-        series.append(replace(line, gap="infinite"))
+        series.append(
+            replace(line, along=along.name, ticks=ticks, bars=True, percent=percent, gap="infinite")
+        )
     return plot_all(series, ax, log, style)
