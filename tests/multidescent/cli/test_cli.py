@@ -272,3 +272,5 @@ def test_a_saved_curve_along_n_has_the_released_size(call, tmp_path, capsys):
     for more, warns in (([], True), (["-n", "9"], False)):
         assert run(["risk", "--design", "a.json", *more]) == 0
         assert ("its design has n = 1" in capsys.readouterr().err) == warns
+    for line in ("curve --design a.json --samples 6..7", "table risk design=a.json n=6,7"):
+        assert run(line.split()) == 0 and not capsys.readouterr().err

@@ -93,5 +93,6 @@ def test_digits_reach_latex_and_a_new_heading_takes_a_format(call):
 
 
 def test_parts_are_not_dropped_in_silence(call, capsys):
-    assert run(["curve", "-n", "5", "--features", "gaussian", "--parts", "--json"]) == 0
-    assert "has no parts" in capsys.readouterr().err
+    for output in (["--json"], ["-o", "a.json"]):
+        assert run(["curve", "-n", "5", "--features", "gaussian", "--parts", *output]) == 0
+        assert "has no parts" in capsys.readouterr().err

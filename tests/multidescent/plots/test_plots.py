@@ -1,12 +1,14 @@
+import warnings
+
 import numpy as np
 import pytest
-from matplotlib import pyplot, rcParams
+from matplotlib import pyplot, rc_context, rcParams
 
 import analytic
 import montecarlo
 import multidescent as md
 from analytic import Design, Gaussian, InputError, LimitError, Mixture, Value
-from multidescent.plots import new_axes
+from multidescent.plots import legends, new_axes
 from tests.helpers import gaussians, holds, overlap
 from tests.tex import tool
 
@@ -174,6 +176,30 @@ def test_no_heading_is_lost_or_fails_late():
     for name in ("b", "k"):
         with pytest.raises(InputError, match=r"cannot set the label \$n \\le 5"):
             table.rename({name: md.RawLatex(r"$n \le 5$")}).plot(new_axes())
+
+
+def test_the_vertical_label_and_ticks_are_checked_unless_tex_sets_them():
+    raw = md.RawLatex(r"$n \le 5$")
+    for table in (md.table({raw: lambda k: k}, k=[1, 2]), md.table(lambda k: 1, k=[raw, "b"])):
+        with pytest.raises(InputError, match="cannot set the label"):
+            table.plot(new_axes())
+    with rc_context({"text.usetex": True}):
+        assert legends.label(raw) == raw
+
+
+def test_the_parts_keep_the_curves_rtol_draws_and_digits():
+    def simulated(**accuracy):
+        curve = md.curve(gaussians(4, 14), [14], signal_sd=1, method="estimate", **accuracy)
+        found = curve.table(parts=True).rows[0]["variance"]
+        assert abs(found.value - 4 / 9) < 4 * found.error  # n/(d − n − 1)
+        return found.error / found.value
+
+    assert simulated(rtol=0.002) <= 0.002
+    with warnings.catch_warnings(action="ignore"):
+        assert simulated(max_draws=32) > 0.02
+    model = {"signal_sd": 1, "ridge": 0.3, "omitted_signal": True}
+    (row,) = md.curve(gaussians(12, 4), [3], digits=20, **model).table(parts=True).rows
+    assert row["bias"].error < 1e-19 and overlap(row["bias"] + row["variance"], row["risk"])
 
 
 def test_a_penalty_that_may_be_zero_splits_nothing():

@@ -223,6 +223,7 @@ def test_a_mean_in_rows_of_quantiles_says_so():
     assert table.columns[1:] == ["risk", "mean asymptotic_risk", "median risk_quantile"]
     assert md.table(functions, **grid, p=[0.3, 0.7]).columns[-1] == "risk_quantile"
     assert md.table([md.risk, md.optimal_ridge], **grid).columns[-1].startswith("optimal_ridge")
+    assert md.table([md.risk, analytic.base_case], **grid, n=9).columns[-1] == "base_case"
 
 
 def test_a_label_that_is_rewritten_warns():
@@ -245,6 +246,8 @@ def test_rows_that_read_alike_are_not_merged_in_silence():
     for merge in (lambda: table.to_text(across="k"), lambda: table.plot(new_axes())):
         with pytest.warns(UserWarning, match="read alike"):
             merge()
+    with warnings.catch_warnings(action="error"):  # a repeated point loses nothing
+        md.table(lambda j, k: j * k, j=[1, 1], k=[1, 2]).to_text(across="k")
 
 
 def shown(thing):
